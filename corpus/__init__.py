@@ -1,0 +1,1 @@
+"""Settings, text analysis, documents, the click log and the search engines."""

@@ -1,0 +1,20 @@
+"""Settings that both programs share: flags first, then `CLICKRANK_*` variables."""
+
+from pathlib import Path
+
+from pydantic import Field, FilePath, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CLICKRANK_", env_ignore_empty=True, frozen=True)
+
+    data: Path = Path("clickrank-data")
+    dictionary: FilePath | None = None
+    retention_days: int | None = Field(default=None, ge=1)
+
+    engine: str | None = Field(default=None, repr=False)  # may hold user:password@
+    index: str = "clickrank"
+    engine_api_key: SecretStr | None = None
+    engine_ca: FilePath | None = None
+    engine_timeout: float = Field(default=2.0, gt=0)

@@ -1,0 +1,1 @@
+"""The offline program: loading, training and evaluation."""

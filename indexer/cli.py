@@ -1,0 +1,27 @@
+"""The `indexer` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from corpus.errors import ClickrankError
+from indexer.commands import data, evaluate, model, sample
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="indexer", description="Load documents and clicks, train and evaluate.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for family in (data, model, evaluate, sample):
+        family.register(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    try:
+        return int(args.run(args) or 0)
+    except (ClickrankError, OSError) as error:
+        print(f"indexer: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,29 @@
+"""What every command's definition shares."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
+
+from corpus.flags import add_settings_flags, read_settings
+
+if TYPE_CHECKING:
+    from corpus.settings import Settings
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Handler: TypeAlias = "Callable[[Settings, argparse.Namespace], int | None]"
+
+
+def add_command(commands: Commands, name: str, summary: str, handler: Handler) -> argparse.ArgumentParser:
+    """Add a command that takes the shared settings. The handler's result, if any, is the exit code."""
+
+    def run(args: argparse.Namespace) -> int | None:
+        from corpus.settings import Settings
+
+        return handler(read_settings(Settings, args), args)
+
+    parser = commands.add_parser(name, help=summary, description=summary)
+    add_settings_flags(parser)
+    parser.set_defaults(run=run)
+    return parser

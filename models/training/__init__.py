@@ -1,0 +1,1 @@
+"""Learning that needs the `train` extra. Serving imports nothing from here."""

@@ -1,0 +1,1 @@
+"""The one path from a query to a ranked list, and the bundle that it runs on."""

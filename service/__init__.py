@@ -1,0 +1,1 @@
+"""The online program: the HTTP API and its console."""
