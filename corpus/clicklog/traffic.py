@@ -1,0 +1,96 @@
+"""The service's own traffic, as rows of the click log."""
+
+from pathlib import Path
+
+import polars as pl
+
+from corpus.clicklog.schema import ROW
+from corpus.clicklog.traffic_files import Kind, is_open, list_segments
+from corpus.files import sync
+
+_LINES: dict[Kind, pl.Struct] = {
+    "searches": pl.Struct(
+        {
+            "search_id": pl.String,
+            "timestamp": pl.Int64,
+            "query": pl.String,
+            "user_id": pl.String,
+            "session_id": pl.String,
+            "ranker": pl.String,
+            "offset": pl.Int32,
+            "doc_ids": pl.List(pl.String),
+        }
+    ),
+    "clicks": pl.Struct({"search_id": pl.String, "doc_id": pl.String}),
+}
+_TIMESTAMP = pl.col("timestamp").cast(ROW["timestamp"])
+
+
+def scan_traffic(data: Path) -> pl.LazyFrame:
+    """A row for each result shown up to now. Searches that come later change nothing in it."""
+    clicks = _read_all(data, "clicks").unique().with_columns(clicked=True)
+    first = pl.col("offset") + 1
+    return (
+        _read_all(data, "searches")
+        .with_columns(_TIMESTAMP, doc_id="doc_ids", position=pl.int_ranges(first, first + pl.col("doc_ids").list.len()))
+        .drop("doc_ids")
+        .explode("doc_id", "position", empty_as_null=True)
+        .join(clicks, on=["search_id", "doc_id"], how="left", maintain_order="left")
+        .with_columns(pl.col("clicked").fill_null(False), url=None, title=None)
+        .select(pl.col(name).cast(kind) for name, kind in ROW.items())
+    )
+
+
+def erase_traffic(data: Path, doomed: pl.Expr) -> int:
+    """Overwrite the searches for which `doomed` holds, and their clicks. Returns how many rows they were.
+
+    A server takes a click only for a search that it can read back, so an erased search stays erased.
+    """
+    rows, erased = 0, pl.Series(dtype=pl.String)
+    for path in list_segments(data, "searches"):
+        searches = _erase(path, "searches", doomed)
+        rows += int(searches["doc_ids"].list.len().clip(1).sum())
+        erased.append(searches["search_id"])
+    for path in list_segments(data, "clicks"):
+        _erase(path, "clicks", pl.col("search_id").is_in(erased.implode()))
+    return rows
+
+
+def _erase(path: Path, kind: Kind, doomed: pl.Expr) -> pl.DataFrame:
+    """Blank lines where they lie, which disturbs neither a server that is appending nor other searches' ids."""
+    closed = path.stat().st_size > 0 and not is_open(path)  # an empty one may be about to be locked
+    lines = _read(path, kind)
+    if kind == "searches":
+        lines = lines.with_columns(_TIMESTAMP)
+    # A torn line may be anybody's. Only the last line of an open segment can still become whole.
+    torn = pl.col("search_id").is_null() & (closed | (pl.int_range(pl.len()) < pl.len() - 1))
+    gone = lines.filter(torn | (doomed & pl.col("search_id").is_not_null()))
+    if closed and gone.height == lines.height:
+        path.unlink()
+        sync(path.parent)
+    elif gone.height:
+        with path.open("r+b") as file:
+            for start, size in gone.select("start", "size").iter_rows():
+                file.seek(start)
+                file.write(b" " * size)
+        sync(path)
+    return gone.drop_nulls("search_id")
+
+
+def _read_all(data: Path, kind: Kind) -> pl.LazyFrame:
+    segments = (_read(path, kind).drop("start", "size").drop_nulls("search_id") for path in list_segments(data, kind))
+    return pl.concat([pl.DataFrame(schema=_LINES[kind].to_schema()), *segments]).lazy()
+
+
+def _read(path: Path, kind: Kind) -> pl.DataFrame:
+    """Each line that is not blank, with its `start` and `size` in bytes. A torn line's fields are null."""
+    lines = path.read_bytes().split(b"\n")
+    size = pl.col("size")
+    text = pl.col("text")
+    whole = text.str.json_path_match("$.search_id").is_not_null()
+    return (
+        pl.DataFrame({"text": [line.decode(errors="replace") for line in lines], "size": list(map(len, lines))})
+        .with_columns(start=(size + 1).cum_sum() - size - 1)
+        .filter(text.str.strip_chars(" ") != "")
+        .select("start", "size", pl.when(whole).then(text).str.json_decode(_LINES[kind]).struct.unnest())
+    )
