@@ -19,6 +19,8 @@ class Hits(NamedTuple):
 class Engine(Protocol):
     """Decides what exists and who may see it. Reads are thread-safe, and an index not yet made reads as empty."""
 
+    remote: bool  # whether calls wait on the network
+
     def search(self, terms: Sequence[str], scope: Scope, limit: int, also: Sequence[str] = ()) -> Hits:
         """The best `limit` documents with any of `terms`, and which of the ids in `also` pass, in one round trip."""
 

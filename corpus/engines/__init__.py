@@ -1,0 +1,17 @@
+"""The search engines, behind one protocol."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from corpus.engines.protocol import Engine
+    from corpus.settings import Settings
+    from corpus.text import Analyzer
+
+
+def open_engine(settings: Settings, analyzer: Analyzer) -> Engine:
+    """The cluster that the settings name, or else the embedded engine. Nothing is read or made until first use."""
+    from corpus.engines.embedded.engine import EmbeddedEngine
+
+    return EmbeddedEngine(settings.data / "index", analyzer)

@@ -1,0 +1,1 @@
+"""The default engine: a tantivy index in the data folder."""

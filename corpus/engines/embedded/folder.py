@@ -1,0 +1,93 @@
+"""The index on disk: generations of tantivy files, and a pointer to the live one.
+
+A small write commits to the live generation. A load or a reindex fills a draft generation without holding up small
+writes, which meanwhile note their keys in a journal; the draft takes those over just before the pointer moves.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import orjson
+from filelock import FileLock, Timeout
+
+from corpus.engines.stamp import Stamp
+from corpus.errors import EngineUnavailableError
+from corpus.files import write_atomically
+
+WRITE_WAIT_SECONDS = 30
+
+
+class Generation(NamedTuple):
+    path: Path
+    stamp: Stamp
+
+
+class IndexFolder:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._pointer = root / "current.json"
+        self._journal = root / "journal.jsonl"
+
+    def live(self) -> Generation | None:
+        if not self._pointer.exists():
+            return None
+        pointer = orjson.loads(self._pointer.read_bytes())
+        stamp = Stamp(pointer.get("analyzer"), pointer["format"])
+        stamp.check_readable()
+        return Generation(self._root / pointer["generation"], stamp)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The right to change the live generation or the pointer, which nobody holds for long."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self._root / "write.lock").acquire(WRITE_WAIT_SECONDS, poll_interval=0.005)
+        except Timeout:
+            raise EngineUnavailableError("another process has kept the index busy for too long") from None
+        with held:
+            yield
+
+    @contextmanager
+    def drafting(self) -> Iterator[Path]:
+        """An empty generation. It is removed afterwards unless it went live, as is whatever a killed run left."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._root / "draft.lock"):
+            try:
+                with self.writing():
+                    self._journal.write_bytes(b"")
+                yield self.new_generation()
+            finally:
+                self._journal.unlink(missing_ok=True)
+                with self.writing():
+                    live = self.live()
+                    dead = [path for path in self._root.glob("generation-*") if not live or path != live.path]
+                for path in dead:
+                    shutil.rmtree(path)
+
+    def new_generation(self) -> Path:
+        path = self._root / f"generation-{uuid4().hex}"
+        path.mkdir()
+        return path
+
+    def make_live(self, generation: Generation) -> None:
+        write_atomically(
+            self._pointer, orjson.dumps({**generation.stamp._asdict(), "generation": generation.path.name})
+        )
+
+    def note(self, keys: list[str]) -> None:
+        if self._journal.exists():
+            with self._journal.open("ab") as journal:
+                journal.write(orjson.dumps(keys) + b"\n")
+
+    def noted(self) -> list[str]:
+        return list({key: None for line in self._journal.read_bytes().splitlines() for key in orjson.loads(line)})
+
+
+def share_files(source: Path, target: Path) -> None:
+    """Start a generation from another. tantivy never changes a file in place, so links do as well as copies."""
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns("*.lock"), copy_function=os.link, dirs_exist_ok=True)

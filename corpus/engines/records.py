@@ -1,0 +1,88 @@
+"""A document as both engines index it, and the changes that one write makes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
+
+import orjson
+
+from corpus.documents import Document
+from corpus.engines.tags import document_tags
+from corpus.errors import ClickrankError
+
+if TYPE_CHECKING:
+    from corpus.text import Analyzer
+
+MAX_DOCUMENT_BYTES = 16 << 20
+MAX_QUERY_TERMS = 500  # clusters refuse a query of over 1,024 clauses
+MAX_TERM_LENGTH = 120  # clusters chop a term at 255 UTF-16 units
+MAX_PLAIN_KEY_LENGTH = 128  # clusters refuse an id of over 512 bytes
+BATCH_CHANGES = 1_000
+BATCH_CHARACTERS = 4 << 20
+
+
+class Record(TypedDict):
+    version: int
+    terms: str
+    tags: list[str]
+    source: str  # the whole document as one string, which no engine can reshape
+
+
+class Change(NamedTuple):
+    key: str
+    record: Record | None  # None removes the document
+
+
+def key_of(document_id: str) -> str:
+    """The id itself, or a hash of it where an engine might refuse it."""
+    if 0 < len(document_id) <= MAX_PLAIN_KEY_LENGTH and document_id.isprintable():
+        return document_id
+    return "\t" + blake2b(document_id.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+def query_terms(terms: Sequence[str]) -> list[str]:
+    return [term[:MAX_TERM_LENGTH] for term in terms[:MAX_QUERY_TERMS]]
+
+
+def encode(document: Document, analyzer: Analyzer) -> Record:
+    if not document.id:
+        raise ClickrankError(f"the document titled {document.title[:80]!r} has an empty id")
+    name = f"document {document.id[:80]!r}"
+    try:
+        source = orjson.dumps(
+            [document.id, document.title, document.body, document.url, document.acl, dict(document.fields)]
+        )
+    except orjson.JSONEncodeError as error:
+        raise ClickrankError(f"{name} cannot be stored as JSON: {error}") from None
+    if len(source) > MAX_DOCUMENT_BYTES:
+        raise ClickrankError(f"{name} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
+    terms = " ".join([term[:MAX_TERM_LENGTH] for term in analyzer.index_terms(document)])
+    return Record(version=document.version, terms=terms, tags=document_tags(document), source=source.decode())
+
+
+def decode(source: str) -> Document:
+    document_id, title, body, url, acl, fields = orjson.loads(source)
+    return Document(document_id, title, body, url, None if acl is None else tuple(acl), fields)
+
+
+def changes(documents: Iterable[Document], delete: Iterable[str], analyzer: Analyzer) -> Iterator[Change]:
+    """`delete` is read last, so a caller may work it out while the documents stream."""
+    for document in documents:
+        yield Change(key_of(document.id), encode(document, analyzer))
+    for document_id in delete:
+        yield Change(key_of(document_id), None)
+
+
+def batches(stream: Iterable[Change]) -> Iterator[list[Change]]:
+    batch: list[Change] = []
+    characters = 0
+    for change in stream:
+        batch.append(change)
+        characters += len(change.record["source"]) if change.record else 0
+        if len(batch) == BATCH_CHANGES or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
