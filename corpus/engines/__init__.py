@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 
 def open_engine(settings: Settings, analyzer: Analyzer) -> Engine:
     """The cluster that the settings name, or else the embedded engine. Nothing is read or made until first use."""
+    if settings.engine:
+        from corpus.engines.cluster.engine import ClusterEngine
+
+        return ClusterEngine(settings, analyzer)
+
     from corpus.engines.embedded.engine import EmbeddedEngine
 
     return EmbeddedEngine(settings.data / "index", analyzer)

@@ -1,0 +1,138 @@
+"""The engine protocol on a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from corpus.documents import Document, Scope
+from corpus.engines.cluster.client import Client, Json, RefusedError
+from corpus.engines.cluster.indexes import Indexes
+from corpus.engines.cluster.writer import Writer
+from corpus.engines.protocol import MAX_HITS, Hits
+from corpus.engines.records import batches, changes, decode, key_of, query_terms
+from corpus.engines.stamp import Stamp
+from corpus.engines.tags import required_tags
+
+if TYPE_CHECKING:
+    from corpus.settings import Settings
+    from corpus.text import Analyzer
+
+VERSIONS_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["version"]}
+ANSWER = ",".join(
+    f"responses.{part}"
+    for part in (
+        "status",
+        "error",
+        "timed_out",
+        "_shards.failed",
+        "hits.total",
+        "hits.hits._score",
+        "hits.hits.fields",
+        "hits.hits._source",
+    )
+)
+# Replicas number their documents differently, so pages stay in step only if every search asks the same one.
+SAME_REPLICA = "clickrank"
+
+
+class ClusterEngine:
+    remote = True
+
+    def __init__(self, settings: Settings, analyzer: Analyzer) -> None:
+        self._client = Client(settings, settings.engine or "")
+        self._indexes = Indexes(self._client, settings.index, Stamp(analyzer.fingerprint))
+        self._writer = Writer(self._client, self._indexes, analyzer)
+        self._analyzer = analyzer
+
+    def search(self, terms: Sequence[str], scope: Scope, limit: int, also: Sequence[str] = ()) -> Hits:
+        words = {"match": {"terms": " ".join(query_terms(terms))}}
+        searches = [_search({"bool": {"must": words, "filter": _filters(scope)}}, min(max(limit, 0), MAX_HITS))]
+        searches += [_lookup({"ids": {"values": keys}}, scope, len(keys)) for keys in _pages(map(key_of, also))]
+        matched, *proposed = map(_hits, self._ask([search | VERSIONS_ONLY for search in searches], analysed=True))
+        return Hits(
+            [hit["fields"]["version"][0] for hit in matched],
+            [hit["_score"] for hit in matched],
+            [hit["fields"]["version"][0] for hit in chain(*proposed)],
+        )
+
+    def fetch(self, versions: Sequence[int], scope: Scope) -> dict[int, Document]:
+        searches = [_lookup({"terms": {"version": page}}, scope, len(page)) for page in _pages(map(int, versions))]
+        return {document.version: document for document in self._documents(searches)}
+
+    def get(self, ids: Sequence[str]) -> dict[str, Document]:
+        searches = [_search({"ids": {"values": keys}}, len(keys)) for keys in _pages(map(key_of, ids))]
+        return {document.id: document for document in self._documents(searches)}
+
+    def scan(self) -> Iterator[Document]:
+        if live := self._indexes.layout(self._client.deadline()).live:
+            for hit in self._client.scroll(live.name, {}):
+                yield decode(hit["_source"]["source"])
+
+    def count(self) -> int:
+        (answer,) = self._ask([{"size": 0, "track_total_hits": True}])
+        return int(answer["hits"]["total"]["value"]) if answer else 0
+
+    def write(self, documents: Iterable[Document], delete: Iterable[str] = ()) -> None:
+        stream = batches(changes(documents, delete, self._analyzer))
+        head = list(islice(stream, 2))
+        if len(head) == 1:
+            self._writer.write_small(head[0])
+        elif head:
+            self._writer.write_large(chain.from_iterable(chain(head, stream)))
+
+    def reindex(self) -> None:
+        self._writer.reindex()
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _documents(self, searches: list[Json]) -> list[Document]:
+        answers = self._ask(searches) if searches else []
+        return [decode(hit["_source"]["source"]) for answer in answers for hit in _hits(answer)]
+
+    def _ask(self, searches: list[Json], *, analysed: bool = False) -> list[Json]:
+        """One answer a search. Only a failure costs more round trips, to learn what became of the index."""
+        deadline = self._client.deadline()
+        try:
+            return self._send(self._indexes.live_alias, searches, deadline)
+        except RefusedError:
+            live = self._indexes.layout(deadline).live
+        if live is None:
+            return [{} for _ in searches]
+        if analysed:
+            live.stamp.check_matches(self._indexes.stamp)
+        return self._send(live.name, searches, deadline)
+
+    def _send(self, index: str, searches: list[Json], deadline: float) -> list[Json]:
+        header = {"index": index, "preference": SAME_REPLICA}
+        lines = [line for search in searches for line in (header, search)]
+        answer = self._client.request("POST", f"/_msearch?filter_path={ANSWER}", lines, deadline)
+        if len(answer.get("responses", ())) != len(searches):
+            raise self._client.refusal(200, "searches are missing from the answer")
+        return [self._client.whole(part) for part in answer["responses"]]
+
+
+def _search(query: Json, size: int) -> Json:
+    return {"query": query, "size": size, "track_total_hits": False}
+
+
+def _lookup(condition: Json, scope: Scope, size: int) -> Json:
+    return _search({"bool": {"filter": [condition, *_filters(scope)]}}, size)
+
+
+@lru_cache(maxsize=1024)
+def _filters(scope: Scope) -> list[Json]:
+    return [{"terms": {"tags": tags}} for tags in required_tags(scope)]
+
+
+def _hits(answer: Json) -> list[Json]:
+    hits: list[Json] = answer.get("hits", {}).get("hits", [])
+    return hits
+
+
+def _pages(values: Iterable[Any]) -> list[list[Any]]:
+    unique = list(dict.fromkeys(values))
+    return [unique[start : start + MAX_HITS] for start in range(0, len(unique), MAX_HITS)]
