@@ -1,63 +1,83 @@
 """The one analysis of text, for documents and for queries."""
 
-from functools import cached_property, lru_cache
+import json
+from functools import cached_property, lru_cache, partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
 from corpus.documents import Document
 from corpus.text.chinese import Segmenter, load_segmenter
-from corpus.text.lexicon import STOP_WORDS
+from corpus.text.dictionary import Dictionary, read_dictionary
 from corpus.text.normalize import normalize
+from corpus.text.scripts import chinese_spellings
+from corpus.text.synonyms import Synonyms
 from corpus.text.tokens import ASCII_TOKEN, TOKEN, Token, read_token
 
 RULES_VERSION = 1  # raise it with any change to the terms that a document gets
-MAX_QUERY_TERMS = 256
+MAX_QUERY_TERMS = 256  # engines refuse 1,024 clauses
+TITLE_WEIGHT = 2
 
 
 class Analysis(NamedTuple):
     text: str  # normalised
     words: list[str]  # content words, in reading order
-    terms: list[str]  # to index or to search for: words and their parts
+    terms: list[str]  # to index or to search for
 
 
 class Analyzer:
     """Thread-safe. It loads what Chinese needs when Chinese first appears, or on `warm`."""
 
     def __init__(self, dictionary: Path | None = None) -> None:
-        self.fingerprint = f"{RULES_VERSION}-{blake2b(b'', digest_size=8).hexdigest()}"
-        self._read_token = lru_cache(maxsize=65_536)(read_token)
+        self._dictionary = read_dictionary(dictionary) if dictionary else Dictionary()
+        self.read_token = lru_cache(maxsize=65_536)(partial(read_token, names=frozenset(self._dictionary.names)))
+        # Synonyms change only queries, so editing them needs no reindex.
+        words = json.dumps([self._dictionary.chinese, self._dictionary.names]).encode()
+        self.fingerprint = f"{RULES_VERSION}-{blake2b(words, digest_size=8).hexdigest()}"
 
     def warm(self) -> None:
         self.analyze_query("預熱")
+        chinese_spellings("预热")
 
     def analyze(self, text: str) -> Analysis:
+        """A document's terms are every word, stop words too, each followed by its parts."""
         text = normalize(text)
         tokens = self._tokenize(text)
-        return Analysis(text, _content_words(tokens), [term for token in tokens for term in token.terms])
+        words = [token.word for token in _content(tokens)]
+        return Analysis(text, words, [term for token in tokens for term in token.indexed])
 
     def analyze_query(self, text: str) -> Analysis:
+        """A query's terms are distinct: its words, then their parts, then their synonyms."""
         text = normalize(text)
         tokens = self._tokenize(text)
-        words = _content_words(tokens)
-        parts = [term for token in tokens if not token.is_stop for term in token.terms[1:] if term not in STOP_WORDS]
-        return Analysis(text, words, list(dict.fromkeys(words + parts))[:MAX_QUERY_TERMS])
+        content = _content(tokens)
+        words = [token.word for token in content]
+        terms = words + [term for token in content for term in token.searched]
+        if self._dictionary.synonyms:
+            for phrase in self._synonyms.expand(tokens):
+                terms += [term for token in _content(phrase) for term in (token.word, *token.searched)]
+        return Analysis(text, words, list(dict.fromkeys(terms))[:MAX_QUERY_TERMS])
 
     def index_terms(self, document: Document) -> list[str]:
-        return self.analyze(document.title).terms + self.analyze(document.body).terms
+        return self.analyze(document.title).terms * TITLE_WEIGHT + self.analyze(document.body).terms
 
     def _tokenize(self, text: str) -> list[Token]:
         if text.isascii():
-            return list(map(self._read_token, ASCII_TOKEN.findall(text)))
+            return list(map(self.read_token, ASCII_TOKEN.findall(text)))
         tokens = []
-        for chinese, other in TOKEN.findall(text):
-            tokens += self._segmenter.cut(chinese) if chinese else [self._read_token(other)]
+        for run, spelling in TOKEN.findall(text):
+            tokens += self._segmenter.cut(run) if run else [self.read_token(spelling)]
         return tokens
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return load_segmenter(())
+        return load_segmenter(self._dictionary.chinese)
+
+    @cached_property
+    def _synonyms(self) -> Synonyms:
+        return Synonyms(self._dictionary.synonyms, self._tokenize)
 
 
-def _content_words(tokens: list[Token]) -> list[str]:
-    return [token.word for token in tokens if not token.is_stop] or [token.word for token in tokens]
+def _content(tokens: list[Token]) -> list[Token]:
+    """Without the stop words, unless there is nothing else."""
+    return [token for token in tokens if not token.is_stop] or tokens

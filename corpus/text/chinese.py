@@ -1,51 +1,57 @@
 """Cutting runs of Chinese characters into words, with jieba."""
 
 import warnings
-from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from threading import Lock
 
-from corpus.text.lexicon import STOP_WORDS, TAIWAN_WORDS
+from corpus.text.dictionary import Entry
+from corpus.text.lexicon import REGIONAL_SENSES, REGIONAL_WORDS, STOP_WORDS
 from corpus.text.tokens import MAX_TERM_LENGTH, Token
 
-_loading = Lock()
+_REGIONAL_FREQUENCY = 100  # enough to be cut out of a sentence, too little to take characters from a common word
 
 
 class Segmenter:
-    def __init__(self, words: Mapping[str, int | None]) -> None:
-        """`words` are added to jieba's own, each with a frequency, or with None to be just frequent enough."""
-        with warnings.catch_warnings(action="ignore"):  # old regex escapes, and pkg_resources
-            import jieba
+    def __init__(self, entries: tuple[Entry, ...]) -> None:
+        with warnings.catch_warnings(action="ignore"):  # jieba has old regex escapes, and imports pkg_resources
+            from jieba import Tokenizer
 
-        self._jieba = jieba.Tokenizer()
+        self._jieba = jieba = Tokenizer()
         # Left to itself, jieba would log to stderr and unmarshal whatever lies in the shared temp folder.
-        self._jieba.FREQ, self._jieba.total = self._jieba.gen_pfdict(self._jieba.get_dict_file())
-        self._jieba.initialized = True
-        for word, mainland in TAIWAN_WORDS.items():
-            self._jieba.add_word(word, max(self._jieba.suggest_freq(word), self._jieba.FREQ.get(mainland, 0)))
-        for word, frequency in words.items():
-            self._jieba.add_word(word, frequency)
-        self._read_word = lru_cache(maxsize=65_536)(self._take_apart)
+        jieba.FREQ, jieba.total = jieba.gen_pfdict(jieba.get_dict_file())
+        jieba.initialized = True
+        for word in REGIONAL_WORDS:
+            jieba.add_word(word, max(jieba.suggest_freq(word), _REGIONAL_FREQUENCY))
+        for word, frequency in entries:
+            jieba.add_word(word, frequency)
+        self._names = {entry.word for entry in entries}
+        self._read_word = lru_cache(maxsize=32_768)(self._take_apart)
 
     def cut(self, run: str) -> list[Token]:
-        return [self._read_word(word) for word in self._jieba.cut(run, HMM=HMM)]
+        return list(map(self._read_word, self._jieba.cut(run)))
 
     def _take_apart(self, word: str) -> Token:
-        word = TAIWAN_WORDS.get(word, word)[:MAX_TERM_LENGTH]
+        is_name, is_known = word in self._names, self._jieba.FREQ.get
+        if not is_name:
+            word = REGIONAL_WORDS.get(word, word)[:MAX_TERM_LENGTH]
         spans = (word[start : start + size] for size in (2, 3, 4) for start in range(len(word) - size + 1))
-        inner_words = [span for span in spans if self._jieba.FREQ.get(span)]
-        return Token(word, tuple(dict.fromkeys((word, *inner_words, *word))), word in STOP_WORDS)
+        inner_words = [span for span in spans if span != word and is_known(span)]
+        # A query's single characters mostly add noise. But a word that jieba guessed may be cut otherwise elsewhere.
+        searched = inner_words if is_known(word) else [*inner_words, *word]
+        if word in REGIONAL_SENSES and not is_name:
+            searched = [*searched, REGIONAL_SENSES[word]]
+        return Token(
+            word,
+            indexed=tuple(dict.fromkeys((word, *inner_words, *word))),
+            searched=tuple(part for part in searched if part not in STOP_WORDS),
+            is_stop=word in STOP_WORDS and not is_name,
+        )
 
 
-HMM = False
+_loading, _load = Lock(), lru_cache(maxsize=2)(Segmenter)
 
 
-def load_segmenter(words: tuple[tuple[str, int | None], ...]) -> Segmenter:
-    """One for each dictionary in a process, as it takes half a second and 60 MB."""
+def load_segmenter(entries: tuple[Entry, ...]) -> Segmenter:
+    """Analyzers with the same words share one, since it holds all of jieba's dictionary."""
     with _loading:
-        return _load_segmenter(words)
-
-
-@cache
-def _load_segmenter(words: tuple[tuple[str, int | None], ...]) -> Segmenter:
-    return Segmenter(dict(words))
+        return _load(entries)

@@ -24,22 +24,27 @@ NEGATIONS = _words("""
     isn't isnt shouldn't wasn't wasnt weren't won't wont wouldn't
 """)
 
-# Taiwan and Hong Kong words, in Simplified characters, that have no other meaning on the mainland.
-TAIWAN_WORDS = _pairs("""
-    滑鼠:鼠标 伺服器:服务器 印表机:打印机 列印:打印 软体:软件 硬体:硬件 韧体:固件 网路:网络 网际网路:互联网
-    区域网路:局域网 乙太网路:以太网 网路卡:网卡 网路线:网线 萤幕:屏幕 荧幕:屏幕 记忆体:内存 硬碟:硬盘 磁碟:磁盘
-    光碟:光盘 光碟机:光驱 随身碟:优盘 主机板:主板 显示卡:显卡 音效卡:声卡 晶片:芯片 笔电:笔记本 数据机:调制解调器
-    闸道:网关 闸道器:网关 连接埠:端口 位址:地址 网域:域名 频宽:带宽 宽频:宽带 作业系统:操作系统 程式:程序
-    应用程式:应用程序 驱动程式:驱动程序 程式码:代码 原始码:源代码 指令码:脚本 函式:函数 字串:字符串 字元:字符
-    位元组:字节 演算法:算法 执行绪:线程 执行档:可执行文件 资料夹:文件夹 档名:文件名 副档名:扩展名 巨集:宏 快取:缓存
-    伫列:队列 选单:菜单 介面:界面 工作列:任务栏 命令列:命令行 剪贴簿:剪贴板 栏位:字段 解析度:分辨率 画素:像素
-    金钥:密钥 登入:登录 登出:注销 重灌:重装 当机:死机 解除安装:卸载 重新命名:重命名 内建:内置 预设值:默认值
-    简讯:短信 视讯:视频 视讯会议:视频会议 电邮:邮件 行事历:日历 试算表:电子表格 部落格:博客 骇客:黑客 雷射:激光
+# Taiwan words that have a Traditional character. No Simplified text holds one, so they are replaced wherever they occur.
+TAIWAN_SPELLINGS = _pairs("""
+    印表機:打印机 軟體:软件 軟體動物:软体动物 硬體:硬件 韌體:固件 網路:网络 網際網路:互联网 區域網路:局域网
+    乙太網路:以太网 網路卡:网卡 網路線:网线 螢幕:屏幕 記憶體:内存 光碟機:光驱 磁碟機:驱动器 隨身碟:u盘 主機板:主板
+    顯示卡:显卡 筆電:笔记本 數據機:调制解调器 閘道:网关 閘道器:网关 連接埠:端口 網域:域名 頻寬:带宽 寬頻:宽带
+    作業系統:操作系统 程式碼:代码 原始碼:源代码 指令碼:脚本 位元組:字节 執行緒:线程 資料夾:文件夹 資料庫:数据库
+    副檔名:扩展名 佇列:队列 選單:菜单 剪貼簿:剪贴板 金鑰:密钥 當機:死机 解除安裝:卸载 預設值:默认值 簡訊:短信
+    視訊:视频 行事曆:日历 試算表:电子表格 駭客:黑客
+""")
+
+# Those that look the same in both scripts, and other spellings. They are replaced only as whole words: not in 光滑鼠标垫.
+REGIONAL_WORDS = _pairs("""
+    滑鼠:鼠标 伺服器:服务器 列印:打印 硬碟:硬盘 磁碟:磁盘 光碟:光盘 晶片:芯片 位址:地址 程式:程序 应用程式:应用程序
+    驱动程式:驱动程序 函式:函数 字串:字符串 字元:字符 演算法:算法 巨集:宏 快取:缓存 介面:界面 工作列:任务栏
+    命令列:命令行 解析度:分辨率 登入:登录 登出:注销 重灌:重装 部落格:博客 雷射:激光
     帐号:账号 帐户:账户 帐单:账单 甚么:什么
 """)
 
-# Those that are good mainland words too. They are kept, and a query looks for the mainland sense as well.
-TAIWAN_SENSES = _pairs("""
+# Those that a mainland writer may use too. They are kept, and a query looks for the usual mainland word as well.
+REGIONAL_SENSES = _pairs("""
     档案:文件 设定:设置 连线:连接 连结:链接 搜寻:搜索 储存:保存 装置:设备 使用者:用户 预设:默认 资讯:信息 讯息:消息
-    讯号:信号 资料库:数据库 汇入:导入 汇出:导出 视窗:窗口 远端:远程 防毒:杀毒 影印:复印 专案:项目 重设:重置
+    讯号:信号 汇入:导入 汇出:导出 视窗:窗口 远端:远程 防毒:杀毒 影印:复印 专案:项目 重设:重置 电邮:邮件 荧幕:屏幕
+    网路:网络 软体:软件 硬体:硬件 印表机:打印机 记忆体:内存 资料夹:文件夹
 """)

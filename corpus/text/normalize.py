@@ -2,11 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
-HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"  # the inside of a regex character class
-_HAN = re.compile(f"[{HAN}]")
+from corpus.text.scripts import has_chinese, simplify
 
 _ASCII = bytes(code if 32 <= code < 127 else 32 for code in range(256)).lower()
 _KANA_VOICING = 8  # the one combining class that makes another letter, rather than an accent
@@ -36,17 +34,15 @@ _UNUSUAL = re.compile("[^ -~\u4e00-\u9fff、。《》【】]")
 
 
 def normalize(text: str) -> str:
-    return " ".join(fold(text).split())
+    text = text.encode().translate(_ASCII).decode() if text.isascii() else _fold(text)
+    return " ".join(text.split())
 
 
-def fold(text: str) -> str:
-    """Everything that `normalize` does, but for collapsing whitespace."""
-    if text.isascii():
-        return text.encode().translate(_ASCII).decode()
+def _fold(text: str) -> str:
     # Character by character, since NFKC of a whole text is quadratic in a run of accents.
     text = _UNUSUAL.sub(lambda match: fold_character(match[0]), text).lower()
     text = _DISGUISED.sub(lambda match: match[0].translate(_UNDISGUISED), unicodedata.normalize("NFC", text))
-    return _simplifier()(text) if has_chinese(text) else text
+    return simplify(text) if has_chinese(text) else text
 
 
 @lru_cache(maxsize=8192)
@@ -60,16 +56,3 @@ def fold_character(character: str) -> str:
         return " "
     pieces = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     return "".join(_LOOK_ALIKES.get(c, c) for c in pieces if unicodedata.combining(c) in (0, _KANA_VOICING))
-
-
-def has_chinese(text: str) -> bool:
-    return _HAN.search(text) is not None
-
-
-@cache
-def _simplifier() -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    # Not `tw2sp`, whose phrase table rewrites good Simplified words too (文件 to 文档): see `lexicon.TAIWAN_WORDS`.
-    convert: Callable[[str], str] = OpenCC("t2s").convert
-    return convert

@@ -1,20 +1,22 @@
 """What a token is, and how one that is not Chinese is stemmed and taken apart."""
 
 import re
+from collections.abc import Container, Iterable
 from threading import Lock
 from typing import NamedTuple
 
 from Stemmer import Stemmer
 
 from corpus.text.lexicon import NEGATIONS, STOP_WORDS
-from corpus.text.normalize import HAN
+from corpus.text.scripts import HAN
 
 MAX_TERM_LENGTH = 64
 
 
 class Token(NamedTuple):
     word: str
-    terms: tuple[str, ...]  # the word, then the parts that also find it
+    indexed: tuple[str, ...]  # in a document: the word, then its parts
+    searched: tuple[str, ...] = ()  # in a query: what to look for besides the word
     is_stop: bool = False
 
 
@@ -39,8 +41,10 @@ _MAX_ALTERNATIONS = 4  # with more changes between letters and digits, it is a h
 _stemmer, _stemmer_lock = Stemmer("english", 0), Lock()
 
 
-def read_token(spelling: str) -> Token:
-    """A plain word becomes its stem. A technical one stays whole, and is followed by its parts."""
+def read_token(spelling: str, names: Container[str] = ()) -> Token:
+    """A plain word becomes its stem. A technical one, or one of `names`, stays whole and is followed by its parts."""
+    if spelling in names:
+        return _with_parts((spelling[:MAX_TERM_LENGTH], *read_token(spelling).indexed))
     if spelling in NEGATIONS:
         return Token("not", ("not",))
     spelling = _CLITIC.sub("", spelling)
@@ -51,8 +55,12 @@ def read_token(spelling: str) -> Token:
         return Token(word, (word,))
     parts = [part for piece in _PIECE.findall(spelling) for part in (piece, *_split_piece(piece))]
     forms = (spelling, _INNER_HYPHEN.sub("", spelling), *parts)
-    terms = tuple(dict.fromkeys(_stem(form)[:MAX_TERM_LENGTH] for form in forms))
-    return Token(terms[0], terms)
+    return _with_parts(_stem(form)[:MAX_TERM_LENGTH] for form in forms)
+
+
+def _with_parts(terms: Iterable[str]) -> Token:
+    word, *parts = dict.fromkeys(terms)
+    return Token(word, (word, *parts), tuple(part for part in parts if part not in STOP_WORDS))
 
 
 def _split_piece(piece: str) -> list[str]:
