@@ -1,0 +1,92 @@
+"""JSON Lines, arrays of records, and objects that wrap such an array."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from corpus.errors import ClickrankError
+from indexer.reading.columns import Columns
+from indexer.reading.limits import MAX_JSON_VALUE
+from indexer.reading.records import Record, as_record, too_deep
+from indexer.reading.source import lines_of
+
+# Unlike the faster parsers, this one keeps long integers exact and takes NaN, as Python programs write it.
+_DECODER = json.JSONDecoder(strict=False)
+_STARTS_AS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_STARTS_AS_LINES = re.compile(r"\s*\{.*(\} *\n|\n\{)")
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+_BLOCK = 1 << 20
+
+
+def is_json(start: str) -> bool:
+    return bool(_STARTS_AS_JSON.match(start))
+
+
+def read_json(text: io.TextIOWrapper, start: str, wanted: Columns) -> Iterator[Record]:
+    wrapper = None
+    for number, record in enumerate(_lines(text) if _STARTS_AS_LINES.match(start) else _values(text)):
+        if number == 0:
+            wrapper = _find_wrapper(record, wanted)
+        if wrapper is None:
+            yield record
+        elif isinstance(inner := record.fields.get(wrapper), list):
+            yield from (as_record(record.line, _without_envelope(value)) for value in inner)
+        else:
+            yield Record(record.line, {}, record.problem or f"no list in {wrapper!r}")
+
+
+def _find_wrapper(record: Record, wanted: Columns) -> str | None:
+    """The field that holds the records, in an answer saved from an API: `{"hits": {"hits": [...]}}`."""
+
+    def is_whole(fields: dict[str, Any]) -> bool:
+        return bool(found := wanted.candidates(fields)) and all(name in found for name in wanted.required)
+
+    lists = {name: value for name, value in record.fields.items() if value and isinstance(value, list)}
+    inner = (name for name, (first, *_) in lists.items() if isinstance(first, dict) and is_whole(first))
+    return None if is_whole(record.fields) else next(inner, None)
+
+
+def _without_envelope(value: Any) -> Any:
+    if isinstance(value, dict) and any(name.startswith("_source.") for name in value):
+        return {n.removeprefix("_source."): v for n, v in value.items() if n == "_id" or n.startswith("_source.")}
+    return value
+
+
+def _lines(text: io.TextIOWrapper) -> Iterator[Record]:
+    for number, line in enumerate(lines_of(text), 1):
+        if line := line.strip(" \t\n,\ufeff"):
+            try:
+                yield as_record(number, _DECODER.decode(line))
+            except ValueError:
+                yield Record(number, {}, "not valid JSON")
+            except RecursionError:
+                raise too_deep(number) from None
+
+
+def _values(text: io.TextIOWrapper) -> Iterator[Record]:
+    """The values of a top-level array, or values one after another, without holding the whole file."""
+    buffer, at, line, open_arrays = "", 0, 1, 0
+    while True:
+        gap = _BETWEEN_RECORDS.match(buffer, at)[0]  # type: ignore[index]  # it matches anywhere
+        at, line, open_arrays = at + len(gap), line + gap.count("\n"), open_arrays + gap.count("[") - gap.count("]")
+        try:
+            value, end = _DECODER.raw_decode(buffer, at)
+        except RecursionError:
+            raise too_deep(line) from None
+        except ValueError as error:
+            failed_at = getattr(error, "pos", at)
+            may_go_on = len(buffer) - failed_at < 16 or "Unterminated" in str(error)
+            if len(buffer) - at > MAX_JSON_VALUE:
+                raise ClickrankError(f"the value on line {line} is over {MAX_JSON_VALUE:,} characters long") from None
+            if may_go_on and (more := text.read(max(_BLOCK, len(buffer) - at))):
+                buffer, at = buffer[at:] + more, 0
+                continue
+            if at == len(buffer) and not open_arrays:
+                return
+            line += buffer.count("\n", at, failed_at)
+            cause = "it is cut short" if may_go_on and at == len(buffer) else str(error).partition(": line")[0]
+            raise ClickrankError(f"line {line} is not valid JSON: {cause}") from None
+        yield as_record(line, value)
+        at, line = end, line + buffer.count("\n", at, end)
