@@ -55,8 +55,8 @@ def find_terms(analyzer: Analyzer, text: str, terms: Iterable[str]) -> list[Curs
             haystack = lowered = lowered or text.encode("ascii", "replace").lower().decode()
         else:
             haystack = text
-        for needle in _needles(term):
-            if (last := haystack.rfind(needle)) >= 0:
+        for needle, telltale in _needles(term):
+            if telltale in haystack and (last := haystack.rfind(needle)) >= 0:
                 cursor = Cursor(analyzer, term, haystack, needle, last)
                 if cursor.advance(0):
                     cursors.append(cursor)
@@ -65,13 +65,18 @@ def find_terms(analyzer: Analyzer, text: str, terms: Iterable[str]) -> list[Curs
 
 
 @lru_cache(maxsize=16_384)
-def _needles(term: str) -> tuple[str, ...]:
+def _needles(term: str) -> list[tuple[str, str]]:
+    """What to look for, each with one of its characters, whose absence is much quicker to prove."""
+    return [(needle, min(set(needle) - set(term) or needle)) for needle in _spellings(term) if needle]
+
+
+def _spellings(term: str) -> list[str]:
     if has_chinese(term):
-        return tuple(chinese_spellings(term))
+        return chinese_spellings(term)
     if not term.isascii():
-        return term, term.title()
+        return [term, term.title()]
     # A stem may end in a letter that the word lacks: `polici` for policy, `file` for filing.
-    return (term[:-1] if len(term) > 2 and term.isalpha() and term[-1] in "ei" else term,) if term else ()
+    return [term[:-1] if len(term) > 2 and term.isalpha() and term[-1] in "ei" else term]
 
 
 def _run_on(left: str, right: str) -> bool:

@@ -24,7 +24,7 @@ NEGATIONS = _words("""
     isn't isnt shouldn't wasn't wasnt weren't won't wont wouldn't
 """)
 
-# Taiwan words that have a Traditional character. No Simplified text holds one, so they are replaced wherever they occur.
+# Taiwan words that have a Traditional character. No Simplified text holds one, so they are replaced anywhere.
 TAIWAN_SPELLINGS = _pairs("""
     印表機:打印机 軟體:软件 軟體動物:软体动物 硬體:硬件 韌體:固件 網路:网络 網際網路:互联网 區域網路:局域网
     乙太網路:以太网 網路卡:网卡 網路線:网线 螢幕:屏幕 記憶體:内存 光碟機:光驱 磁碟機:驱动器 隨身碟:u盘 主機板:主板
@@ -34,11 +34,11 @@ TAIWAN_SPELLINGS = _pairs("""
     視訊:视频 行事曆:日历 試算表:电子表格 駭客:黑客
 """)
 
-# Those that look the same in both scripts, and other spellings. They are replaced only as whole words: not in 光滑鼠标垫.
+# Those that look the same in both scripts, and other spellings. Replaced only as whole words: not in 光滑鼠标垫.
 REGIONAL_WORDS = _pairs("""
     滑鼠:鼠标 伺服器:服务器 列印:打印 硬碟:硬盘 磁碟:磁盘 光碟:光盘 晶片:芯片 位址:地址 程式:程序 应用程式:应用程序
-    驱动程式:驱动程序 函式:函数 字串:字符串 字元:字符 演算法:算法 巨集:宏 快取:缓存 介面:界面 工作列:任务栏
-    命令列:命令行 解析度:分辨率 登入:登录 登出:注销 重灌:重装 部落格:博客 雷射:激光
+    驱动程式:驱动程序 函式:函数 字串:字符串 字元:字符 演算法:算法 巨集:宏 快取:缓存 介面:界面
+    解析度:分辨率 登入:登录 登出:注销 重灌:重装 部落格:博客 雷射:激光
     帐号:账号 帐户:账户 帐单:账单 甚么:什么
 """)
 
