@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from corpus.clicklog.schema import ROW
-from corpus.clicklog.traffic_files import Kind, is_open, list_segments
+from corpus.clicklog.traffic_files import Kind, list_segments, may_grow
 from corpus.files import sync
 
 _LINES: dict[Kind, pl.Struct] = {
@@ -58,7 +58,7 @@ def erase_traffic(data: Path, doomed: pl.Expr) -> int:
 
 def _erase(path: Path, kind: Kind, doomed: pl.Expr) -> pl.DataFrame:
     """Blank lines where they lie, which disturbs neither a server that is appending nor other searches' ids."""
-    closed = path.stat().st_size > 0 and not is_open(path)  # an empty one may be about to be locked
+    closed = not may_grow(path)
     lines = _read(path, kind)
     if kind == "searches":
         lines = lines.with_columns(_TIMESTAMP)

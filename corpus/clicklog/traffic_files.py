@@ -47,15 +47,15 @@ def list_segments(data: Path, kind: Kind) -> list[Path]:
     return paths
 
 
-def is_open(path: Path) -> bool:
-    """Whether a live server may still append. It holds a lock for that long, which dies with it."""
-    try:
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
+def may_grow(path: Path) -> bool:
+    """Whether a live server may still append. It takes a lock before its first line, and the lock dies with it."""
+    if not path.stat().st_size:
         return True
-    except FileNotFoundError:
-        pass
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
     return False
 
 

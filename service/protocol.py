@@ -1,0 +1,34 @@
+"""Two changes to how uvicorn reads the head of a request."""
+
+from string import punctuation
+from urllib.parse import quote
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from service import limits
+
+
+class HttpProtocol(HttpToolsProtocol):
+    """Takes `curl '…/search?q=邮箱'`, which sends the query unescaped, and refuses a head that never ends."""
+
+    _head_bytes: int | None = 0  # None while a body is being read
+
+    def data_received(self, data: bytes) -> None:
+        if self._head_bytes is None:
+            super().data_received(data)
+            return
+        if not self._head_bytes and not data.isascii():
+            line, newline, rest = data.partition(b"\r\n")
+            data = quote(line, safe=f"{punctuation} ").encode() + newline + rest
+        self._head_bytes += len(data)
+        super().data_received(data)
+        if (self._head_bytes or 0) > limits.HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"The URL and headers are over the limit of {limits.HEAD_BYTES >> 10} KB.")
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_message_complete()

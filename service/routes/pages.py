@@ -1,0 +1,28 @@
+"""The console and the API's reference page. They hold no data, so they need no key."""
+
+from pathlib import Path
+
+from fastapi import APIRouter
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+
+FOLDER = Path(__file__).parents[1] / "console"
+# A second line of defence: even markup that reached the page could neither run nor load anything.
+HEADERS = {
+    "content-security-policy": "default-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'",
+    "referrer-policy": "no-referrer",
+}
+
+router = APIRouter(include_in_schema=False)
+assets = StaticFiles(directory=FOLDER)
+
+
+@router.get("/")
+async def console() -> FileResponse:
+    return FileResponse(FOLDER / "index.html", headers=HEADERS)
+
+
+@router.get("/docs")
+async def reference() -> FileResponse:
+    return FileResponse(FOLDER / "docs.html", headers=HEADERS)

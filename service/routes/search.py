@@ -1,0 +1,131 @@
+"""GET /search."""
+
+from typing import Annotated, Any, Self
+
+from fastapi import Query
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from corpus.documents import Scope
+from corpus.engines.protocol import MAX_HITS
+from corpus.text import Analyzer
+from corpus.text.snippets import highlight, make_snippet
+from ranking.results import Page
+from service import limits
+from service.access import Role
+from service.answers import Answer, Refusal
+from service.calls import Call, make_router
+from service.routes.ranked import Ranking, RankingAnswer, RankingRequest
+
+LIGHT_DEPTH = 200  # a deeper page is worked out on a thread, so that it holds up no other search
+
+router = make_router()
+
+
+def _check_filter(text: str) -> str:
+    if text.find(":") < 1:
+        raise ValueError("write it as FIELD:VALUE")
+    return text
+
+
+class SearchRequest(RankingRequest):
+    q: limits.QueryText = Field(description="Plain text, with no syntax.", examples=["vpn keeps dropping"])
+    size: int = Field(10, ge=1, le=limits.PAGE_SIZE)
+    offset: int = Field(0, ge=0, lt=MAX_HITS)
+    filter: list[Annotated[str, AfterValidator(_check_filter)]] = Field(
+        default_factory=list,
+        max_length=limits.FILTERS,
+        description="`FIELD:VALUE`. A result has one of the values given for a field, for every field given.",
+    )
+    group: list[limits.Name] = Field(
+        default_factory=list, max_length=limits.GROUPS, description="The user's groups. Needs a key."
+    )
+    field: list[str] = Field(
+        default_factory=list, max_length=limits.FILTERS, description="The documents' own fields to return."
+    )
+    explain: bool = Field(False, description="Add each feature's value and its share of the score.")
+    highlight: bool = Field(False, description="Add where the query's words are in the title and the snippet.")
+
+    @model_validator(mode="after")
+    def _check_depth(self) -> Self:
+        if self.offset + self.size > MAX_HITS:
+            raise ValueError(f"offset + size must be at most {MAX_HITS}")
+        return self
+
+
+class Share(BaseModel):
+    feature: str
+    value: float | None = Field(description="Null where the feature does not apply.")
+    share: float = Field(description="A result's shares add up to its score.")
+
+
+class Highlights(BaseModel):
+    """Spans as [start, end), counted in Unicode code points."""
+
+    title: list[tuple[int, int]]
+    snippet: list[tuple[int, int]]
+
+
+class Hit(BaseModel):
+    id: str
+    title: str
+    url: str | None
+    snippet: str = Field(description="Plain text, like the title: escape it before it goes into a page.")
+    score: float
+    position: int = Field(description="From 1, across pages.")
+    fields: dict[str, Any] | None = None
+    highlights: Highlights | None = None
+    explanation: list[Share] | None = None
+
+
+class SearchAnswer(RankingAnswer):
+    query: str
+    has_more: bool
+    results: list[Hit]
+
+
+@router.get("/search", response_model=SearchAnswer)
+async def search(call: Call, asked: Annotated[SearchRequest, Query()]) -> Answer:
+    """Find documents, in the order that the clicks have taught. With no `group`, only public documents show."""
+    if asked.group and call.role is Role.ANONYMOUS:
+        raise Refusal(403, "group: it is believed only from a caller with a key; set CLICKRANK_API_KEY and send it")
+    runtime = call.runtime
+    scope = Scope(tuple(asked.group), tuple(each.partition(":")[::2] for each in asked.filter))
+    ranking = Ranking(runtime, asked, asked.q)
+
+    def find() -> tuple[Page, list[dict[str, object]]]:
+        page = ranking.searcher.search(
+            asked.q, scope, ranker=ranking.ranker, offset=asked.offset, size=asked.size, explain=asked.explain
+        )
+        return page, _present(page, asked, runtime.analyzer)
+
+    page, hits = await runtime.read(find, heavy=not runtime.engine.remote and asked.offset + asked.size > LIGHT_DEPTH)
+    search_id = None
+    if hits or not asked.offset:  # a page past the end is not a search that found nothing
+        search_id = ranking.record(page.model, [result.document.id for result in page.results], asked.offset)
+        runtime.metrics.count("empty_searches", not hits)
+    has_more = page.has_more and asked.offset + asked.size < MAX_HITS
+    return Answer(ranking.conclude(search_id, page.model, page.degraded) | {"has_more": has_more, "results": hits})
+
+
+def _present(page: Page, asked: SearchRequest, analyzer: Analyzer) -> list[dict[str, object]]:
+    hits = []
+    for position, result in enumerate(page.results, asked.offset + 1):
+        document = result.document
+        snippet = make_snippet(analyzer, document.body, page.terms)
+        hit: dict[str, object] = {
+            "id": document.id,
+            "title": document.title,
+            "url": document.url,
+            "snippet": snippet,
+            "score": result.score,
+            "position": position,
+        }
+        if asked.field:
+            hit["fields"] = {name: document.fields[name] for name in asked.field if name in document.fields}
+        if asked.highlight:
+            texts = {"title": document.title, "snippet": snippet}
+            hit["highlights"] = {part: highlight(analyzer, text, page.terms) for part, text in texts.items()}
+        if asked.explain:
+            hit["explanation"] = [share._asdict() for share in result.explanation or ()]
+        hits.append(hit)
+    return hits
