@@ -12,6 +12,8 @@ class Settings(BaseSettings):
     data: Path = Path("clickrank-data")
     dictionary: FilePath | None = None
     retention_days: int | None = Field(default=None, ge=1)
+    encoder: str | None = None  # a hub name, a folder or `none`
+    keep_bundles: int = Field(default=5, ge=1)
 
     engine: str | None = Field(default=None, repr=False)  # may hold user:password@
     index: str = "clickrank"

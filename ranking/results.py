@@ -28,3 +28,10 @@ class Page:
     terms: list[str]  # the analysed words that were searched for, to highlight
     model: str | None  # the bundle that ordered the results; None for BM25
     degraded: bool = False  # the bundle failed, and BM25 answered instead
+
+
+@dataclass(frozen=True, slots=True)
+class Reranked:
+    scores: list[float]  # from 0 to 1, in the order of the documents given
+    model: str | None
+    degraded: bool = False

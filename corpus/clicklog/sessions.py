@@ -1,0 +1,65 @@
+"""The log's rows, gathered into searches and the searches into sessions."""
+
+from datetime import timedelta
+
+import polars as pl
+
+PAUSE = timedelta(minutes=10)  # that ends a session
+KEYSTROKE = timedelta(seconds=2)  # a search that the next follows this soon, unclicked, was still being typed
+
+
+def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """From resolved rows, the searches (each session's together and in order) and their results.
+
+    Searches have `query`, `timestamp`, `ranker`, `clicked`, and the numbers `search`, `user` and `session`.
+    Results have `search`, `document`, `position` and `clicked`.
+    """
+    # Hashes stand in for the strings, which would take ten times the memory.
+    ids = {
+        name: pl.when(pl.col(name) != "").then(pl.col(name).hash()) for name in ("user_id", "session_id", "search_id")
+    }
+    table = rows.select(
+        pl.col("query").cast(pl.Categorical),
+        "timestamp",
+        pl.col("ranker").cast(pl.Categorical),
+        "document",
+        "position",
+        "clicked",
+        **ids,
+    )
+    frame = table.collect(engine="streaming").with_row_index("row")
+    if frame["user_id"].n_unique() == 1:  # a placeholder or a service account, which says nothing of who searched
+        frame = frame.with_columns(user_id=pl.lit(None, pl.UInt64))
+
+    time, search_id, who = pl.col("timestamp"), pl.col("search_id"), pl.coalesce("user_id", "session_id")
+    # With nothing to tie rows together, each is a search of its own.
+    moment = pl.when(search_id.is_null()).then(pl.coalesce(time.dt.epoch(), pl.when(who.is_null()).then("row")))
+    frame = frame.with_columns(
+        first_row=pl.col("row").min().over("query", "search_id", who.alias("who"), moment.alias("moment"))
+    )
+    searches = (
+        frame.group_by("first_row")
+        .agg(
+            pl.col("query", "ranker").first().cast(pl.String),
+            pl.col("user_id", "session_id").first(),
+            time.min(),
+            pl.col("clicked").any(),
+        )
+        .with_columns(user=pl.when(who.is_null()).then("first_row").otherwise(pl.col("first_row").min().over(who)))
+        .with_columns(visit=pl.col("first_row").min().over("user", "session_id"))
+        .sort("visit", "timestamp", "first_row")
+    )
+    continues = (pl.col("visit") == pl.col("visit").shift()).fill_null(False)
+    half_typed = continues.shift(-1) & (time.shift(-1) - time <= KEYSTROKE) & ~pl.col("clicked")
+    same_session = continues & (time - time.shift() <= PAUSE).fill_null(pl.col("session_id").is_not_null())
+    searches = (
+        searches.filter(~half_typed.fill_null(False))
+        .with_columns(session=(~same_session).cum_sum() - 1)
+        .with_row_index("search")
+    )
+    results = (
+        frame.drop_nulls("document")
+        .join(searches.select("first_row", "search"), on="first_row", maintain_order="left")
+        .select("search", "document", "position", "clicked")
+    )
+    return searches.select("search", "query", "user", "session", "timestamp", "ranker", "clicked"), results

@@ -1,0 +1,44 @@
+"""What people did with each document, whatever they searched for."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from features.behaviour import BehaviourGroup
+from features.group import Column, Reading, score
+from features.texts import Query
+from features.view import View
+from models.arrays import Array, Floats, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Popularity(BehaviourGroup):
+    columns = (
+        Column("popularity", relative=True),
+        score("recent_popularity"),
+        Column("attractiveness", 1),
+        Column("looks"),
+    )
+
+    statistics: Floats  # a column for each document, and a last one for those newer than the log
+
+    @classmethod
+    def fit(cls, view: View) -> Self:
+        evidence = view.evidence
+
+        def by_document(weights: Floats) -> Array:
+            return np.bincount(evidence.pairs.values, weights, evidence.documents + 1)
+
+        votes, recent, looks = map(by_document, (evidence.pairs.weights, evidence.recent, evidence.looks))
+        usual_rate = votes.sum() / (looks.sum() + votes.sum() + 1)
+        statistics = [
+            votes / (votes.mean() + 1e-9),  # against the mean, so that it means the same in a longer log
+            recent / (recent.mean() + 1e-9),
+            (votes + 1) / (looks * usual_rate + 1) * (looks.sum() > 0),
+            looks / (looks.mean() + 1e-9),
+        ]
+        return cls(view.material.documents.rows, np.array(statistics, np.float32))
+
+    def read(self, query: Query) -> Reading[Rows]:
+        return Reading(lambda table, rows: self.statistics.take(table[rows], axis=1))

@@ -1,0 +1,93 @@
+"""Meaning by a token table: distilled from the encoder where there is one, and tuned on the clicks."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from features.group import Reading, score
+from features.semantic import BODY_WEIGHT, Embedded, SemanticGroup, bags, identity_tokens, is_language, word_tokens
+from features.texts import Query, Texts
+from features.view import Material, View
+from models.arrays import Floats, Keys, hash_terms, unit
+from models.dense import VectorIndex, quantize
+from models.encoder import Tokenizer
+from models.lookup import Frequencies, Lookup
+from models.sparse import Sparse
+from models.token_table import TokenTable
+from models.votes import Votes
+
+RANDOM_DIMENSIONS = 256
+BODY_TERMS = 300
+ID = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors(SemanticGroup):
+    columns = (score("vector_cosine"), score("vector_votes"), score("vector_nearest_query"))
+
+    tokenizer: Tokenizer | None
+    tokens: TokenTable
+
+    @classmethod
+    def fit(cls, view: View) -> Self:
+        from models.training.token_table import Tower, tune_table
+
+        material, evidence = view.material, view.evidence
+        queries, documents = material.once(_bags)
+        tokens = tune_table(material.once(untuned_table), Tower(queries), Tower(documents), evidence)
+        vectors = quantize(tokens.embed_each(documents))
+        past_queries = quantize(tokens.embed_each(queries.take(evidence.clicked_queries())))
+        return cls(
+            Embedded(vectors, material.documents.rows),
+            VectorIndex.of(vectors),
+            VectorIndex.of(past_queries),
+            Votes.of(evidence),
+            material.encoder.tokenizer if material.encoder else None,
+            tokens,
+        )
+
+    def describe(self, documents: Texts) -> Embedded:
+        return Embedded(quantize(self.tokens.embed_each(_document_bags(documents, self.tokenizer))), documents.rows)
+
+    def read(self, query: Query) -> Reading[Embedded]:
+        pieces = _pieces(query.text, query.terms, self.tokenizer)
+        vector = unit(self.tokens.embed(np.concatenate([pieces, word_tokens(query.words)])))
+        return self.read_vector(vector, propose=not self.tokenizer or is_language(query, len(pieces)))
+
+
+def untuned_vectors(material: Material) -> Floats:
+    """The queries' vectors before any click has moved them."""
+    return unit(material.once(untuned_table).embed_each(material.once(_bags)[0]))
+
+
+def untuned_table(material: Material) -> TokenTable:
+    """Rare tokens weigh more. With no encoder, random vectors at least match each term with itself."""
+    documents = material.once(_bags)[1]
+    frequencies = Frequencies.count(documents.values, len(documents))
+    if material.encoder:
+        vectors = material.encoder.table.astype(np.float32)
+        keys = np.arange(len(vectors), dtype=np.uint32)
+    else:
+        keys = np.intersect1d(frequencies.keys, material.documents.positions.distinct_terms())
+        vectors = unit(np.random.default_rng(0).standard_normal((len(keys), RANDOM_DIMENSIONS), np.float32))
+    rarity = frequencies.idf(keys) / np.log(2 * len(documents) + 2)
+    return TokenTable.of(Lookup.of(keys), vectors * rarity[:, None])
+
+
+def _pieces(text: str, terms: Keys, tokenizer: Tokenizer | None) -> Keys:
+    return tokenizer.tokenize(text).view(np.uint32) if tokenizer else terms
+
+
+def _bags(material: Material) -> tuple[Sparse, Sparse]:
+    tokenizer = material.encoder.tokenizer if material.encoder else None
+    queries = [np.concatenate([_pieces(q.text, q.terms, tokenizer), word_tokens(q.words)]) for q in material.queries]
+    return bags((queries, 1)), _document_bags(material.documents, tokenizer)
+
+
+def _document_bags(documents: Texts, tokenizer: Tokenizer | None) -> Sparse:
+    titles, bodies = (
+        [np.unique(_pieces(text.text, hash_terms(text.terms[:BODY_TERMS]), tokenizer)) for text in texts]
+        for texts in (documents.titles, documents.bodies)
+    )
+    return bags((titles, 1), (bodies, BODY_WEIGHT), (identity_tokens(documents), ID))

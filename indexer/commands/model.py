@@ -1,0 +1,124 @@
+"""`train`, `models` and `search`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from corpus.errors import ClickrankError
+from indexer.commands.common import Commands, add_command
+
+if TYPE_CHECKING:
+    from corpus.settings import Settings
+
+
+def register(commands: Commands) -> None:
+    train = add_command(commands, "train", "Learn a ranking from the log, and serve it if it is no worse.", run_train)
+    add_encoder_flag(train)
+    train.add_argument("--force", action="store_true", help="make the bundle current even if it scores worse")
+
+    models = commands.add_parser("models", help="List, roll back or remove trained bundles.")
+    actions = models.add_subparsers(metavar="ACTION", required=True)
+    add_command(actions, "list", "List the bundles, newest first.", run_list).add_argument(
+        "--json", action="store_true"
+    )
+    use = add_command(actions, "use", "Serve this bundle, whatever is trained later.", run_use)
+    use.add_argument(
+        "id", metavar="ID", help="a bundle's id, or `latest` to serve the newest and follow training again"
+    )
+    add_command(actions, "remove", "Delete a bundle.", run_remove).add_argument("id", metavar="ID")
+
+    search = add_command(commands, "search", "Search as the service would, with nothing logged.", run_search)
+    search.add_argument("query", metavar="QUERY", nargs="+")
+    search.add_argument("--ranker", choices=("best", "paper", "bm25"), default="best")
+    search.add_argument("--group", action="append", default=[], help="see this group's documents too; repeats")
+    search.add_argument("--explain", action="store_true", help="show the features that count most")
+
+
+def add_encoder_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoder", metavar="NAME|FOLDER|none", help="a pretrained encoder (default: multilingual MiniLM)"
+    )
+
+
+def require_train_extra() -> None:
+    from importlib.util import find_spec
+
+    if not all(map(find_spec, ("torch", "gensim", "transformers", "onnx"))):
+        raise ClickrankError("this needs the `train` extra: install Clickrank again with `[train]` after its path")
+
+
+def run_train(settings: Settings, args: Namespace) -> int:
+    require_train_extra()
+    from indexer.training.release import train_and_release
+
+    return train_and_release(settings, args.force)
+
+
+def run_list(settings: Settings, args: Namespace) -> None:
+    import json
+
+    from ranking.store import BundleStore
+
+    store = BundleStore(settings.data)
+    pointer, manifests = store.pointer(), store.manifests()
+    states = {pointer.id: "pinned" if pointer.pinned else "current"} if pointer else {}
+    if args.json:
+        print(
+            json.dumps(
+                [m.model_dump(mode="json", exclude={"features"}) | {"state": states.get(m.id)} for m in manifests]
+            )
+        )
+        return
+    print(
+        f"{'id':20}  {'state':7}  {'clicks':>9}  held-out NDCG@10"
+        if manifests
+        else "No bundles yet: run `indexer train`."
+    )
+    for manifest in manifests:
+        ndcg = manifest.held_out.ndcg if manifest.held_out else {}
+        figures = "  ".join(f"{name} {value:.3f}" for name, value in ndcg.items()) or "log too small"
+        print(f"{manifest.id:20}  {states.get(manifest.id, ''):7}  {manifest.data.clicks:9,}  {figures}")
+
+
+def run_use(settings: Settings, args: Namespace) -> None:
+    """It takes no lock, so that a rollback need not wait for a training, which reads the pin only at its end."""
+    from corpus.text import Analyzer
+    from ranking.store import BundleStore
+
+    store, pinned = BundleStore(settings.data), args.id != "latest"
+    id = args.id if pinned else next((manifest.id for manifest in store.manifests()), args.id)
+    store.load(id, Analyzer(settings.dictionary))
+    store.use(id, pinned)
+    print(f"Bundle {id} is now current" + (", and pinned until `indexer models use latest`." if pinned else "."))
+
+
+def run_remove(settings: Settings, args: Namespace) -> None:
+    from corpus.locking import exclusive
+    from ranking.store import BundleStore
+
+    store = BundleStore(settings.data)
+    with exclusive(settings.data):
+        store.remove(args.id)
+    print(f"Bundle {args.id} is removed. {store.current() or 'BM25'} serves.")
+
+
+def run_search(settings: Settings, args: Namespace) -> None:
+    from corpus.documents import Scope
+    from corpus.engines import open_engine
+    from corpus.text import Analyzer
+    from ranking.search import Searcher
+    from ranking.store import BundleStore
+
+    analyzer, store = Analyzer(settings.dictionary), BundleStore(settings.data)
+    id = store.current() if args.ranker != "bm25" else None
+    with closing(open_engine(settings, analyzer)) as engine:
+        searcher = Searcher(engine, analyzer, store.load(id, analyzer) if id else None)
+        page = searcher.search(" ".join(args.query), Scope(tuple(args.group)), ranker=args.ranker, explain=args.explain)
+    print(f"Ranked by {page.model or 'BM25'}" if page.results else "Nothing found.")
+    for position, result in enumerate(page.results, 1):
+        line = f"{position:2}. {result.score:6.2f}  {result.document.title}  [{result.document.id}]"
+        print("".join(character if character.isprintable() else " " for character in line))
+        for part in (result.explanation or [])[:4]:
+            print(f"{'':12}{part.share:+.2f}  {part.feature} = {part.value:.3g}")

@@ -1,0 +1,1 @@
+"""The training run: from the stored log to a bundle."""

@@ -1,0 +1,55 @@
+"""Splitting the log so that no click both shapes a row's features and labels it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.training.history import History
+from models.arrays import Array, hash_text
+from models.searches import Log, Mask
+
+FOLDS = 5
+PERIOD = 0.12  # the share of the sessions that each fold holds out
+NEW_QUERIES, NEW_DOCUMENTS = 0.08, 0.1
+
+
+class Fold(NamedTuple):
+    fitting: Log
+    labelling: Log
+
+
+def folds(history: History, log: Log) -> Iterator[Fold]:
+    """Latest first. Each labels one period from what came before it, as serving has to. It also treats some
+    queries and documents as never seen, so that the ranker learns what to do with those. Sessions stay whole,
+    since their clicks are lent from search to search."""
+    age = recency(log)
+    timed = not np.isnan(log.searches.day[log.included]).all()
+    query_lots = lots([query.text for query in history.material.queries], "query")[log.searches.query]
+    document_lots = lots(history.material.documents.ids, "document")
+    for fold in range(FOLDS):
+        future = (age < fold * PERIOD) & timed
+        held = (age // PERIOD == fold) | whole_sessions(log, query_lots // NEW_QUERIES == fold)
+        known_documents = document_lots // NEW_DOCUMENTS != fold
+        yield Fold(log.restrict(~held & ~future, known_documents), log.restrict(held & ~future))
+
+
+def recency(log: Log) -> Array:
+    """For each search, the share of the sessions that began after its own. With no times, users take turns."""
+    searches = log.searches
+    sessions, first = np.unique(searches.session[log.included], return_index=True)
+    first = np.flatnonzero(log.included)[first]
+    shuffled_users = searches.user[first].astype(np.uint32) * np.uint32(2_654_435_761)
+    latest_first = np.lexsort((shuffled_users, -np.nan_to_num(searches.day[first], nan=-np.inf)))
+    shares = np.ones(searches.session.max(initial=0) + 1)
+    shares[sessions[latest_first]] = np.arange(len(sessions)) / max(len(sessions), 1)
+    return shares[searches.session]
+
+
+def whole_sessions(log: Log, searches: Mask) -> Mask:
+    return np.isin(log.searches.session, log.searches.session[searches])
+
+
+def lots(names: Sequence[str], purpose: str) -> Array:
+    """A number from 0 to 1 for each name, which depends on nothing else."""
+    return np.array([hash_text(f"{purpose} {name}") for name in names], np.int64) / 2**63

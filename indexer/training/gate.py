@@ -1,0 +1,63 @@
+"""Whether a new bundle may replace the one that serves."""
+
+import numpy as np
+
+from corpus.documents import EVERYTHING
+from indexer.training.examples import fit_groups
+from indexer.training.folds import PERIOD, recency, whole_sessions
+from indexer.training.history import History
+from indexer.training.run import is_validation
+from models.arrays import Array, Rows
+from models.click_model import Evidence, weigh_clicks
+from models.metrics import mean_and_error, ndcg
+from ranking.bundle import Bundle, Models
+from ranking.search import Searcher
+
+ERRORS = 2  # standard errors by which a bundle must lose before it counts as worse
+MIN_QUERIES, MAX_QUERIES = 20, 500
+
+
+def objection(history: History, new: Bundle, current: Bundle | None) -> str | None:
+    """Why the new bundle is worse, if it is."""
+    held_out = new.manifest.held_out
+    if held_out and held_out.gain + ERRORS * held_out.standard_error < 0:
+        return f"it scores {held_out.ndcg['best']:.3f} on held-out searches, and BM25 {held_out.ndcg['bm25']:.3f}"
+    if not current or not (before := current.manifest.held_out):
+        return None
+    if not held_out:
+        return f"the log is now too small to learn from, and {current.id} was learned from a larger one"
+    differences = _head_to_head(history, new, current)
+    if differences is None:  # there are no searches that the current bundle has not seen, so compare their records
+        change, error = held_out.gain - before.gain, float(np.hypot(held_out.standard_error, before.standard_error))
+    else:
+        change, error = mean_and_error(differences)
+    if change + ERRORS * error < 0:
+        return f"its NDCG@10 on held-out searches is {-change:.3f} ± {error:.3f} below that of {current.id}"
+    return None
+
+
+def _head_to_head(history: History, new: Bundle, current: Bundle) -> Array | None:
+    """Each query's gain in NDCG@10, on the latest searches, with the new bundle's features refitted without them."""
+    log, last = history.log, current.manifest.data.last
+    if not last:
+        return None
+    latest = ~whole_sessions(log, ~(log.searches.day > (last.timestamp() + 1) / 86_400)) & (recency(log) < PERIOD)
+    labels = weigh_clicks(log.restrict(latest))
+    queries = labels.clicked_queries()
+    queries = queries[is_validation(history, queries.tolist())][:MAX_QUERIES]
+    if len(queries) < MIN_QUERIES:
+        return None
+    best = new.models.rankers["best"]
+    challenger = Bundle(new.manifest, Models(fit_groups(history, log.restrict(~latest), best.groups), {"best": best}))
+    differences: Array = _served(history, challenger, labels, queries) - _served(history, current, labels, queries)
+    return differences
+
+
+def _served(history: History, bundle: Bundle, labels: Evidence, queries: Rows) -> Array:
+    searcher, rates, values = Searcher(history.engine, history.analyzer, bundle), labels.relevance.take(queries), []
+    for row, query in enumerate(queries):
+        gains = rates.weights[rates.offsets[row] : rates.offsets[row + 1]]
+        by_id = {history.documents[document].id: gain for document, gain in zip(rates[row], gains, strict=True)}
+        page = searcher.search(history.material.queries[query].text, EVERYTHING)
+        values.append(ndcg(np.array([by_id.get(result.document.id, 0) for result in page.results]), gains))
+    return np.array(values)

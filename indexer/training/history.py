@@ -1,0 +1,72 @@
+"""All that training reads: the documents and the log, analysed and as arrays."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from corpus.clicklog.references import resolve
+from corpus.clicklog.sessions import gather_searches
+from corpus.documents import Document
+from corpus.engines.protocol import Engine
+from corpus.errors import ClickrankError
+from corpus.text import Analyzer
+from features.texts import Lexicon, Query, Texts
+from features.vectors import untuned_vectors
+from features.view import Material
+from models.encoder import Encoder
+from models.ngrams import FIRST_IDEOGRAPH
+from models.reformulations import find_rephrasings
+from models.searches import Impressions, Log, Searches
+from ranking.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class History:
+    engine: Engine
+    analyzer: Analyzer
+    documents: list[Document]
+    catalogue: Catalogue
+    lexicon: Lexicon
+    material: Material
+    log: Log
+
+
+def read_history(
+    rows: pl.LazyFrame, engine: Engine, analyzer: Analyzer, encoder: Encoder | None, memo: Path | None = None
+) -> History:
+    documents = sorted(engine.scan(), key=lambda document: document.id)
+    if not documents:
+        raise ClickrankError("there are no documents; load some with `indexer load docs FILE`")
+    texts = Texts(documents, np.arange(len(documents), dtype=np.int32), analyzer)
+    lexicon = Lexicon.of(texts)
+
+    searches, results = gather_searches(resolve(rows, documents))
+    typed = searches["query"].unique(maintain_order=True)
+    analyses = [analyzer.analyze_query(text) for text in typed]
+    distinct = {analysis.text: analysis for analysis in analyses}
+    numbers = {text: number for number, text in enumerate(distinct)}
+    queries = [Query(analysis, lexicon) for analysis in distinct.values()]
+    material = Material(texts, queries, encoder, memo)
+
+    def column(values: pl.Series) -> np.typing.NDArray[np.int32]:
+        return values.cast(pl.Int32).fill_null(0).to_numpy()
+
+    query = column(searches["query"].replace_strict(typed, [numbers[analysis.text] for analysis in analyses]))
+    session = column(searches["session"])
+    day = (searches["timestamp"].dt.epoch("ms") / 86_400_000).to_numpy()
+    chinese = np.array([ord(max(q.text, default=" ")) >= FIRST_IDEOGRAPH for q in queries], bool)
+    vectors = untuned_vectors(material) if encoder else None
+    rephrased = find_rephrasings(query, session, day, [q.ngrams for q in queries], chinese, vectors)
+    log = Log(
+        Searches(query, column(searches["user"]), session, day, rephrased),
+        Impressions(*map(column, results["search", "document", "position"]), results["clicked"].to_numpy()),
+        np.ones(len(query), bool),
+        len(queries),
+        len(documents),
+    )
+    searchable = np.array([len(q.terms) > 0 for q in queries], bool)
+    return History(
+        engine, analyzer, documents, Catalogue.of(documents), lexicon, material, log.restrict(searchable[query])
+    )

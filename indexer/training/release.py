@@ -1,0 +1,85 @@
+"""What `indexer train` does around the training itself: check the bundle, store it, and make it current."""
+
+import sys
+from contextlib import closing
+
+from corpus.clicklog.log import ClickLog
+from corpus.engines import open_engine
+from corpus.errors import ClickrankError
+from corpus.locking import exclusive
+from corpus.settings import Settings
+from corpus.text import Analyzer
+from indexer.encoders import open_encoder
+from indexer.training.gate import objection
+from indexer.training.history import History, read_history
+from indexer.training.run import MIN_QUERIES, MIN_VOTES, can_learn_from, train_bundle
+from ranking.bundle import Bundle
+from ranking.search import Searcher
+from ranking.store import BundleStore
+
+WORSE, TOO_SMALL = 3, 4  # exit codes
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def load_history(settings: Settings) -> History:
+    """The caller closes its engine."""
+    analyzer = Analyzer(settings.dictionary)
+    engine = open_engine(settings, analyzer)
+    encoder = open_encoder(settings.encoder) if engine.count() else None
+    say("Reading the documents and the log")
+    memo = settings.data / "cache" / "transformer-v1.npy"
+    return read_history(ClickLog(settings.data).scan(), engine, analyzer, encoder, memo)
+
+
+def train_and_release(settings: Settings, force: bool) -> int:
+    with exclusive(settings.data):
+        if settings.retention_days:
+            ClickLog(settings.data).expire(settings.retention_days)
+        history = load_history(settings)
+        with closing(history.engine):
+            return _train(history, BundleStore(settings.data), force, settings.keep_bundles)
+
+
+def _train(history: History, store: BundleStore, force: bool, keep: int) -> int:
+    if not can_learn_from(history.log):
+        print(
+            f"The log is too small to learn from: it has {history.log.impressions.clicked.sum():,} clicks on known "
+            f"documents, and training needs {MIN_VOTES}, on {MIN_QUERIES} different queries."
+        )
+        if not history.material.encoder:
+            print(f"{store.current() or 'BM25'} stays in place.")
+            return TOO_SMALL
+        print("Until then, BM25 is blended with the pretrained encoder.")
+
+    trained = train_bundle(history, history.log, say)
+    current, pinned = _current(store, history.analyzer)
+    worse = None if force else objection(history, trained, current)
+    store.add(trained)
+    Searcher(history.engine, history.analyzer, store.load(trained.id, history.analyzer)).warm()
+    if held_out := trained.manifest.held_out:
+        figures = ", ".join(f"{name} {value:.3f}" for name, value in held_out.ndcg.items())
+        print(f"NDCG@10 on {held_out.queries:,} held-out queries: {figures}")
+
+    if worse:
+        print(f"Bundle {trained.id} was not made current: {worse}. `indexer models use {trained.id}` overrides this.")
+    elif current and pinned:
+        print(
+            f"Bundle {trained.id} is stored, but {current.id} is pinned. `indexer models use latest` follows training again."
+        )
+    else:
+        store.use(trained.id)
+        print(f"Bundle {trained.id} is now current.")
+    store.prune(keep, spare=current.id if current else None)
+    return WORSE if worse else 0
+
+
+def _current(store: BundleStore, analyzer: Analyzer) -> tuple[Bundle | None, bool]:
+    """The bundle that serves and whether it is pinned. One that cannot serve is no rival."""
+    try:
+        pointer = store.pointer()
+        return (store.load(pointer.id, analyzer), pointer.pinned) if pointer else (None, False)
+    except ClickrankError:
+        return None, False

@@ -1,0 +1,128 @@
+"""One training: cross-fit the features, learn the rankers, then fit the features on everything."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from secrets import token_hex
+
+import numpy as np
+from tqdm import tqdm
+
+from features import BEST, GROUPS, PAPER
+from features.transformer import tokens_to_embed
+from indexer.training.examples import Example, fit_groups, make_examples, scores
+from indexer.training.folds import folds, lots
+from indexer.training.history import History
+from indexer.training.learning import learn_ranker
+from models.click_model import weigh_clicks
+from models.metrics import mean_and_error
+from models.searches import Log
+from ranking.bundle import Bundle, Models
+from ranking.manifest import DataRange, HeldOut, Manifest
+from ranking.ranker import Ranker
+
+MIN_VOTES, MIN_QUERIES = 50, 20  # below which a log is too small to learn from
+ENOUGH_EXAMPLES = 6000
+VALIDATION = 0.2  # the share of the queries whose recent examples the trees never see
+TRANSFORMER_BUDGET = 700_000  # tokens: over a minute of one core
+TRANSFORMER_GAIN = 0.005  # in NDCG@10, that is worth its milliseconds
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    training: list[Example]
+    validation: list[Example]
+
+
+def can_learn_from(log: Log) -> bool:
+    evidence = weigh_clicks(log)
+    return len(evidence.clicked_queries()) >= MIN_QUERIES and int(log.impressions.clicked.sum()) >= MIN_VOTES
+
+
+def usable_groups(history: History, say: Say) -> list[str]:
+    """Those of `best` that this history allows."""
+    material = history.material
+    if material.encoder:
+        if sum(map(len, material.once(tokens_to_embed))) <= TRANSFORMER_BUDGET:
+            return BEST
+        say("The transformer is left out: there is too much text to run it on. Its token table is used.")
+    return [name for name in BEST if name != "transformer"]
+
+
+def is_validation(history: History, queries: Sequence[int]) -> np.typing.NDArray[np.bool_]:
+    return lots([history.material.queries[query].text for query in queries], "validation") < VALIDATION
+
+
+def cross_fit(history: History, log: Log, groups: Sequence[str], say: Say) -> CrossFitted:
+    training: list[Example] = []
+    validation: list[Example] = []
+    for number, fold in enumerate(folds(history, log), 1):
+        labels = weigh_clicks(fold.labelling)
+        queries = np.random.default_rng(0).permutation(labels.clicked_queries())[:ENOUGH_EXAMPLES]
+        if not len(queries):
+            continue
+        say(f"Fold {number}: fitting features, and labelling {len(queries):,} queries that they have not seen")
+        examples = make_examples(history, fit_groups(history, fold.fitting, groups), labels, queries)
+        bar = tqdm(examples, "Computing features", len(queries), leave=False, disable=None)
+        for example, held in zip(bar, is_validation(history, queries.tolist()), strict=True):
+            (validation if held else training).append(example)
+        if len(training) + len(validation) >= 0.7 * ENOUGH_EXAMPLES:
+            break
+    return CrossFitted(training, validation)
+
+
+def learn_rankers(examples: CrossFitted, best: list[str], say: Say) -> tuple[dict[str, Ranker], HeldOut]:
+    say(f"Training LambdaMART on {len(examples.training):,} queries")
+    choices = {"best": best, "paper": PAPER}
+    if "transformer" in best:
+        choices["lean"] = [name for name in best if name != "transformer"]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rankers = dict(zip(choices, pool.map(learn_ranker, [examples.training] * 3, choices.values()), strict=False))
+    ndcg = {name: scores(examples.validation, ranker) for name, ranker in {"bm25": None, **rankers}.items()}
+    if lean := rankers.pop("lean", None):
+        gain, error = mean_and_error(ndcg["best"] - ndcg["lean"])
+        # It helps small logs most, and those cannot prove it. So it has the benefit of the doubt.
+        earns_its_time = gain + error >= TRANSFORMER_GAIN
+        say(
+            f"The transformer adds {gain:+.3f} ± {error:.3f} NDCG@10, so it is {'kept' if earns_its_time else 'left out'}"
+        )
+        if not earns_its_time:
+            rankers["best"], ndcg["best"] = lean, ndcg["lean"]
+    return rankers, HeldOut(
+        queries=len(examples.validation),
+        ndcg={name: mean_and_error(ndcg[name])[0] for name in ("bm25", "paper", "best")},
+        standard_error=mean_and_error(ndcg["best"] - ndcg["bm25"])[1],
+    )
+
+
+def train_bundle(history: History, log: Log, say: Say) -> Bundle:
+    """From a log too small to learn from, a bundle whose `best` is the fixed blend, and that has no `paper`."""
+    best = usable_groups(history, say)
+    rankers, held_out = {"best": Ranker.untrained(best)}, None
+    if can_learn_from(log):
+        examples = cross_fit(history, log, [name for name in GROUPS if name in best + PAPER], say)
+        rankers, held_out = learn_rankers(examples, best, say)
+    say("Fitting features on the whole log")
+    used = [name for name in GROUPS if any(name in ranker.groups for ranker in rankers.values())]
+    now = datetime.now(UTC)
+    manifest = Manifest(
+        id=f"{now:%Y%m%d-%H%M%S}-{token_hex(2)}",
+        created=now,
+        analyzer=history.analyzer.fingerprint,
+        encoder=history.material.encoder.name if history.material.encoder else None,
+        features={name: ranker.features for name, ranker in rankers.items()},
+        data=_data_range(log),
+        held_out=held_out,
+    )
+    return Bundle(manifest, Models(fit_groups(history, log, used), rankers))
+
+
+def _data_range(log: Log) -> DataRange:
+    days = log.searches.day[log.included & ~np.isnan(log.searches.day)]
+    first, last = (datetime.fromtimestamp(end(days) * 86_400, UTC) if len(days) else None for end in (np.min, np.max))
+    clicks = int(log.impressions.clicked.sum())
+    return DataRange(documents=log.documents, searches=int(log.included.sum()), clicks=clicks, first=first, last=last)

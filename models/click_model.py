@@ -1,0 +1,148 @@
+"""From clicks to evidence: who voted for which document, for which query, and who had the chance to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from models.arrays import Array, Floats, Rows
+from models.position_bias import estimate_propensities
+from models.searches import Log
+from models.sparse import Sparse
+
+HALF_LIFE_DAYS = 180
+RECENT_HALF_LIFE_DAYS = 4
+MAX_VOTES_PER_QUERY = 3  # by one user, over all its results
+ABANDONED_CLICK = 0.5  # the vote of a click after which the user rephrased the query anyway
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`pairs` has a row for each query, listing every document that was shown for it or credited to it."""
+
+    pairs: Sparse  # weighted by votes: clicks, and credit
+    credit: Floats  # the part of each pair's votes that came from a click after a reformulation
+    recent: Floats  # each pair's votes, fading within days
+    looks: Floats  # how many people probably looked at the pair; 0 in a log of clicks alone
+    searchers: Floats  # by query
+    documents: int
+
+    @cached_property
+    def votes(self) -> Sparse:
+        return self._where(self.pairs.weights > 0)
+
+    def skipped(self) -> Sparse:
+        return self._where(self.pairs.weights == 0)
+
+    def clicked_queries(self) -> Rows:
+        return np.flatnonzero(np.diff(self.votes.offsets)).astype(np.int32)
+
+    @cached_property
+    def rates(self) -> Floats:
+        """Each pair's votes for each person who had the chance to give one, shrunk toward zero."""
+        owners = self.pairs.owners()
+        chances = self.looks + self.credit if self.looks.any() else self.searchers[owners]
+        rates: Floats = self.pairs.weights / (np.maximum(chances, self.pairs.weights) + 1)
+        return rates
+
+    @cached_property
+    def relevance(self) -> Sparse:
+        """`votes`, weighted by `rates`."""
+        return self.votes.with_weights(self.rates[self.pairs.weights > 0])
+
+    def trust(self) -> Array:
+        """For each of `votes`, its rate against the best for its query. A stray click scores low."""
+        rates, owners = self.relevance.weights, self.votes.owners()
+        best = np.zeros(len(self.pairs), np.float32)
+        np.maximum.at(best, owners, rates)
+        trust: Array = rates / best[owners]
+        return trust
+
+    def _where(self, kept: Array) -> Sparse:
+        offsets = np.concatenate([[0], np.cumsum(kept)])[self.pairs.offsets]
+        return Sparse(offsets, self.pairs.values[kept], self.pairs.weights[kept])
+
+
+def weigh_clicks(log: Log) -> Evidence:
+    searches, shown = log.searches, log.impressions
+    lent_search, lent_document, lent = _lend_clicks(log)
+    search = np.concatenate([shown.search, lent_search])
+    document = np.concatenate([shown.document, lent_document])
+    query, user = searches.query[search], searches.user[search]
+    cells, pair = np.unique(_join(query, document), return_inverse=True)
+
+    records_skips = not shown.clicked.all()
+    propensity = estimate_propensities(pair[: len(shown.search)], shown.position, shown.clicked)
+    looked = propensity[np.minimum(shown.position, len(propensity) - 1)] * records_skips
+    clicked = shown.clicked * (1 - (1 - ABANDONED_CLICK) * searches.rephrased[shown.search, 0])
+
+    # A ballot is all that one person did with one pair, however often.
+    _, first, ballot = np.unique(_join(pair, user), return_index=True, return_inverse=True)
+    direct = _strongest(ballot[: len(clicked)], clicked, len(first))
+    credit = np.maximum(_strongest(ballot[len(clicked) :], lent, len(first)) - direct, 0)
+    looks = _strongest(ballot[: len(clicked)], looked, len(first))
+    # Nor can one person push a document under many wordings, or many documents under one.
+    share = _capped(_join(user, query)[first], direct + credit, MAX_VOTES_PER_QUERY)
+    direct *= share * _capped(_join(user, document)[first], direct, 1)
+    credit *= share * _capped(_join(user, document)[first], credit, 1)
+
+    age = _ages(log)
+    ballot_age = np.full(len(first), np.inf)
+    np.minimum.at(ballot_age, ballot, age[search])
+
+    def total(weights: Array, half_life: float = HALF_LIFE_DAYS) -> Floats:
+        return np.bincount(pair[first], weights * 0.5 ** (ballot_age / half_life), len(cells)).astype(np.float32)
+
+    askers = np.unique(_join(searches.query, searches.user)[log.included]) >> 32
+    return Evidence(
+        pairs=Sparse(
+            np.searchsorted(cells >> 32, range(log.queries + 1)), cells.astype(np.uint32), total(direct + credit)
+        ),
+        credit=total(credit),
+        recent=total(direct + credit, RECENT_HALF_LIFE_DAYS),
+        looks=total(looks),
+        searchers=np.bincount(askers, minlength=log.queries).astype(np.float32),
+        documents=log.documents,
+    )
+
+
+def _lend_clicks(log: Log) -> tuple[Array, Array, Array]:
+    """Each click also answers the searches that its own was a rephrasing of: (search, document, weight)."""
+    searches, shown = log.searches, log.impressions
+    search, document = shown.search[shown.clicked], shown.document[shown.clicked]
+    satisfied = 1 - searches.rephrased[search, 0]
+    loans = []
+    for back in range(searches.rephrased.shape[1]):
+        earlier = np.maximum(search - back - 1, 0)
+        weight = searches.rephrased[earlier, back] * satisfied * log.included[earlier] * (search > back)
+        loans.append((earlier[weight > 0], document[weight > 0], weight[weight > 0]))
+    earlier, document, weight = map(np.concatenate, zip(*loans, strict=True))
+    return earlier, document, weight
+
+
+def _ages(log: Log) -> Array:
+    """In days before the log's end. A few stray dates in the future do not move that end."""
+    days = log.searches.day[log.included & ~np.isnan(log.searches.day)]
+    if not len(days):
+        return np.zeros(len(log.included))
+    end = np.quantile(days, 0.99, method="lower")
+    ages: Array = np.clip(end - np.nan_to_num(log.searches.day, nan=np.median(days)), 0, 10 * HALF_LIFE_DAYS)
+    return ages
+
+
+def _join(high: Array, low: Array) -> Array:
+    joined: Array = high.astype(np.int64) << 32 | low
+    return joined
+
+
+def _strongest(groups: Array, values: Array, size: int) -> Array:
+    strongest = np.zeros(size)
+    np.maximum.at(strongest, groups, values.astype(np.float64))
+    return strongest
+
+
+def _capped(keys: Array, votes: Array, cap: float) -> Array:
+    """The factor that keeps each key's votes within the cap."""
+    group = np.unique(keys, return_inverse=True)[1]
+    factor: Array = cap / np.maximum(np.bincount(group, votes)[group], cap)
+    return factor

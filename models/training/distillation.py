@@ -1,0 +1,86 @@
+"""Turning a pretrained transformer into an `Encoder`."""
+
+import json
+import logging
+import re
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from onnxruntime.quantization import quantize_dynamic
+
+from models.arrays import Array, Floats
+from models.encoder import Encoder, Tokenizer, Transformer
+from models.training.embedding import embed_all
+
+DIMENSIONS = 256
+# Analysed text is lower case. Other scripts' words fall back to their letters, which saves 250 MB a worker.
+_NEEDED_PIECE = re.compile(r"▁?(.?|[ -@\[-~]+|[\u3000-\u9fff]+)", re.DOTALL)
+
+
+def distil(name: str, folder: Path) -> Encoder:
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    model = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager", dtype=torch.float32).eval()
+    original = transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
+    original.no_padding()
+    original.no_truncation()
+    definition, kept = _prune(json.loads(original.to_str()), original.get_vocab_size())
+
+    probe = original.encode("a")
+    first_word, last_word = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)[[0, -1]]
+    wrapped = np.searchsorted(kept, probe.ids).astype(np.int32)
+    embeddings = model.get_input_embeddings().weight.detach().numpy()[kept].astype(np.float16)
+    transformer = Transformer(_export(model), embeddings, wrapped[:first_word], wrapped[last_word + 1 :])
+
+    states = embed_all(transformer, list(np.arange(len(kept), dtype=np.int32)[:, None]), "Distilling the encoder")
+    tokenizer = Tokenizer(np.frombuffer(json.dumps(definition, ensure_ascii=False).encode(), np.uint8))
+    return Encoder(name, tokenizer, transformer, _principal_components(states).astype(np.float16))
+
+
+def _prune(definition: dict[str, Any], size: int) -> tuple[dict[str, Any], Array]:
+    """The tokenizer without the pieces that English and Chinese do not need, and the old ids of the rest."""
+    definition["post_processor"] = None
+    if definition["model"]["type"] != "Unigram":
+        return definition, np.arange(size)
+    pieces = definition["model"]["vocab"]
+    kept = np.array([i for i, (piece, _) in enumerate(pieces) if _NEEDED_PIECE.fullmatch(piece)])
+    definition["model"]["vocab"] = [pieces[i] for i in kept]
+    definition["model"]["unk_id"] = int(np.searchsorted(kept, definition["model"]["unk_id"]))
+    definition["added_tokens"] = []
+    return definition, kept
+
+
+class _MeanState(torch.nn.Module):
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, embeddings: torch.Tensor) -> Any:
+        return self.model(inputs_embeds=embeddings).last_hidden_state.mean(1)
+
+
+def _export(model: Any) -> Array:
+    example = torch.zeros(2, 5, model.get_input_embeddings().embedding_dim)
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        exact, quantized = Path(scratch, "exact.onnx"), Path(scratch, "int8.onnx")
+        axes = {"embeddings": {0: "texts", 1: "tokens"}}
+        torch.onnx.export(
+            _MeanState(model).eval(), (example,), exact, input_names=list(axes), dynamic_axes=axes, dynamo=False
+        )
+        logging.disable(logging.WARNING)
+        # Seven bits of range: eight overflow on processors without VNNI, and a bundle may move to one.
+        quantize_dynamic(exact, quantized, per_channel=True, reduce_range=True)
+        logging.disable(logging.NOTSET)
+        return np.fromfile(quantized, np.uint8)
+
+
+def _principal_components(states: Floats) -> Array:
+    centred = states - states.mean(0)
+    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :DIMENSIONS]
+    components: Array = centred @ axes
+    return components / np.linalg.norm(components, axis=1).mean()
