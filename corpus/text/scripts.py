@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import chain, islice, product
 
 from corpus.text.lexicon import REGIONAL_WORDS, TAIWAN_SPELLINGS
 
@@ -19,18 +20,31 @@ def has_chinese(text: str) -> bool:
 
 def simplify(text: str) -> str:
     # OpenCC has a table of Taiwan words too (`tw2sp`), but it rewrites good Simplified text: 文件 to 文档.
-    return _converter("t2s")(_TAIWAN_SPELLING.sub(lambda match: TAIWAN_SPELLINGS[match[0]], text))
+    return _to_simplified()(_TAIWAN_SPELLING.sub(lambda match: TAIWAN_SPELLINGS[match[0]], text))
 
 
 def chinese_spellings(term: str) -> list[str]:
     """How a term may be written in raw text, likeliest first."""
     words = [term, *(regional for regional, mainland in _REPLACED.items() if mainland == term)]
-    return list(dict.fromkeys([*words, *map(_converter("s2tw"), words)]))
+    forms = _traditional_forms()
+    traditional = (islice(product(*(forms.get(character, character) for character in word)), 6) for word in words)
+    return list(dict.fromkeys([*words, *map("".join, chain.from_iterable(traditional))]))
 
 
 @cache
-def _converter(name: str) -> Callable[[str], str]:
+def _traditional_forms() -> dict[str, str]:
+    """`t2s` turned round, for Big5's common characters. OpenCC's own `s2tw` would take 40 MB in every worker."""
+    codes = product(range(0xA4, 0xC7), (*range(0x40, 0x7F), *range(0xA1, 0xFF)))
+    common = _HAN.findall("".join(bytes(code).decode("big5", "ignore") for code in codes))
+    forms: dict[str, str] = {}
+    for traditional, simplified in zip(common, _to_simplified()(" ".join(common)).split(), strict=True):
+        forms[simplified] = forms.get(simplified, "") + traditional
+    return forms
+
+
+@cache
+def _to_simplified() -> Callable[[str], str]:
     from opencc import OpenCC
 
-    convert: Callable[[str], str] = OpenCC(name).convert
+    convert: Callable[[str], str] = OpenCC("t2s").convert
     return convert

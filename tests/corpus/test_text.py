@@ -15,7 +15,7 @@ from corpus.text.lexicon import REGIONAL_WORDS, TAIWAN_SPELLINGS
 from corpus.text.tokens import ASCII_TOKEN, MAX_TERM_LENGTH, TOKEN
 
 analyzer = Analyzer()
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+thorough = settings(max_examples=300)
 fragments = st.sampled_from([*"aZ09 .-_'+#/&\0\ud800\u200b\u0301ßİ㈱", "the", "打印机", "滑鼠", "網路", "x" * 70])
 any_text = st.text(st.characters(exclude_categories=())) | st.lists(fragments).map("".join)
 
@@ -60,7 +60,7 @@ def test_text_that_looks_the_same_is_the_same(typed, clean):
     assert analyzer.analyze(typed).text == clean
 
 
-@seeded
+@thorough
 @given(st.text(st.characters(min_codepoint=0xFF01, max_codepoint=0xFF9D) | st.sampled_from("aB ①ﬁ㎒Ⅳ²ß")))
 def test_folding_by_character_agrees_with_nfkc(text):
     assert analyzer.analyze(text).text == " ".join(unicodedata.normalize("NFKC", text).casefold().split())
@@ -153,7 +153,7 @@ def test_a_huge_query_keeps_its_first_words():
     assert terms == [f"host{number}" for number in range(MAX_QUERY_TERMS)]
 
 
-@seeded
+@thorough
 @given(any_text)
 def test_any_text_gives_terms_that_an_engine_takes(text):
     document, query = analyzer.analyze(text), analyzer.analyze_query(text)
@@ -164,7 +164,7 @@ def test_any_text_gives_terms_that_an_engine_takes(text):
     assert all(term.split() == [term] and len(term) <= MAX_TERM_LENGTH for term in document.terms + query.terms)
 
 
-@seeded
+@thorough
 @given(st.text("ab1 .-_'+#/&"))
 def test_the_ascii_pattern_is_only_a_shortcut(text):
     assert ASCII_TOKEN.findall(text) == [spelling for _, spelling in TOKEN.findall(text)]

@@ -8,7 +8,7 @@ from corpus.text import Analyzer
 from corpus.text.snippets import highlight, make_snippet
 
 analyzer = Analyzer()
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+thorough = settings(max_examples=300)
 FILLER = "Nothing here says much. " * 1000
 FRAGMENTS = [*"a1 .-\n。\0\ud800\u200bßİ㈱", "VPN", "Wi-Fi", "policies", "打印機", "滑鼠"]
 any_text = st.text(st.characters(exclude_categories=())) | st.lists(st.sampled_from(FRAGMENTS)).map("".join)
@@ -47,7 +47,7 @@ def test_chinese_is_found_in_either_script(sentence):
     assert snippet("这里没写别的。" * 3000 + sentence, "鼠标 电池") == f"…{sentence}"
 
 
-@seeded
+@thorough
 @given(st.lists(st.sampled_from(["red", "tan", "sky", "oak", *["zzz"] * 8]), min_size=10, max_size=60))
 def test_no_passage_has_more_terms(words):
     terms, per_passage = {"red", "tan", "sky", "oak"}, 5
@@ -69,6 +69,7 @@ def test_no_passage_has_more_terms(words):
         ("Outlook2016邮箱已满", "outlook 邮箱", ["Outlook", "邮箱"]),
         ("打印机脱机", "打印机", ["打印机"]),
         ("印表機與滑鼠的密碼", "打印机 鼠标 密码", ["印表機", "滑鼠", "密碼"]),
+        ("系統恢復後發送", "系统 恢复 发送", ["系統恢復", "發送"]),
         ("Nothing", "vpn", []),
     ],
 )
@@ -76,7 +77,7 @@ def test_marks_are_in_the_raw_text(text, query, marks):
     assert marked(text, query) == marks
 
 
-@seeded
+@thorough
 @given(any_text, any_text, st.integers(0, 40))
 def test_any_text_gives_a_bounded_snippet_and_ordered_spans(body, query, length):
     shown = snippet(body, query, length)
