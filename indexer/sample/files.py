@@ -94,5 +94,5 @@ def _click_table(searches: Iterable[Search]) -> str:
     for number, search in enumerate(searches, start=1):
         context = (f"{search.time:%Y-%m-%dT%H:%M:%SZ}", search.user, f"s{number}", search.query)
         results = [(shown, position, int(shown in search.clicked)) for position, shown in enumerate(search.shown, 1)]
-        writer.writerows((*context, *result) for result in results or [("", "", 0)])
+        writer.writerows([(*context, *result) for result in results] or [(*context, "", "", 0)])
     return table.getvalue()

@@ -70,7 +70,8 @@ def _visit(random: Random, rank: Ranker, user: User, answer: Document | None, qu
 
 def _wordings(random: Random, article: Article) -> list[str]:
     """What a user would type, in the order that they would try it."""
-    left, queries = list(article.asks), []
+    left = list(article.asks)
+    queries: list[str] = []
     while left and len(queries) < MAX_SEARCHES:
         queries += random.choices(left, _zipf(len(left), flatten=2))
         left.remove(queries[-1])
