@@ -3,13 +3,16 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 from uuid import uuid4
 
 import hypothesis
 import pytest
 
+from corpus.engines import open_engine
 from corpus.settings import Settings
+from corpus.text import Analyzer
 from tests.opensearch import PREFIX, OpenSearch
 
 hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -58,6 +61,18 @@ def settings(request, tmp_path):
     if request.param == "cluster":
         return request.getfixturevalue("cluster_settings")
     return Settings(data=tmp_path / "data")
+
+
+@pytest.fixture
+def new_engine(settings):
+    """Opens one more engine on `settings`, as another process would."""
+    with ExitStack() as opened:
+        yield lambda analyzer=None: opened.enter_context(closing(open_engine(settings, analyzer or Analyzer())))
+
+
+@pytest.fixture
+def engine(new_engine):
+    return new_engine()
 
 
 @pytest.fixture(scope="session")

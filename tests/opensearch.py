@@ -14,6 +14,7 @@ from pathlib import Path
 
 PREFIX = Path(os.environ.get("CLICKRANK_TEST_OPENSEARCH") or Path(__file__).parent.parent / ".opensearch").resolve()
 START_SECONDS = 180
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def free_port():
@@ -85,5 +86,5 @@ class OpenSearch:
     def request(self, method, path, body=None):
         content = None if body is None else json.dumps(body).encode()
         request = urllib.request.Request(self.url + path, content, {"content-type": "application/json"}, method=method)
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as answer:
+        with DIRECT.open(request, timeout=60) as answer:
             return json.load(answer)

@@ -36,7 +36,7 @@ class Client:
         if settings.engine and _origin(settings.engine) != _origin(url):
             key = None  # it belongs to the other cluster
         self._node = connect(url, key.get_secret_value() if key else None, settings.engine_ca)
-        self._name = f"the search engine at {self._node.base_url}"
+        self.name = f"the search engine at {self._node.base_url}"
         self._timeout = settings.engine_timeout
 
     def deadline(self, *, patient: bool = False) -> float:
@@ -54,13 +54,11 @@ class Client:
             limit: Any = Timeout(total=left)
             meta, data = self._node.perform_request(method, path, content, headers, limit)
         except ConnectionTimeout:
-            raise EngineUnavailableError(f"{self._name} did not answer in time") from None
+            raise EngineUnavailableError(f"{self.name} did not answer in time") from None
         except TlsError as error:
-            raise EngineUnavailableError(
-                f"{self._name} failed TLS; see CLICKRANK_ENGINE_CA ({error.message})"
-            ) from None
+            raise EngineUnavailableError(f"{self.name} failed TLS; see CLICKRANK_ENGINE_CA ({error.message})") from None
         except TransportError as error:
-            raise EngineUnavailableError(f"{self._name} cannot be reached ({error.message})") from None
+            raise EngineUnavailableError(f"{self.name} cannot be reached ({error.message})") from None
         answer = None
         with suppress(orjson.JSONDecodeError):
             answer = orjson.loads(data)
@@ -74,14 +72,14 @@ class Client:
         reason = f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else error
         if status == 401:
             reason = "check the user and password in its URL, or CLICKRANK_ENGINE_API_KEY"
-        return RefusedError(f"{self._name} answered {status} ({str(reason)[:300]})", status)
+        return RefusedError(f"{self.name} answered {status} ({str(reason)[:300]})", status)
 
     def whole(self, answer: Json) -> Json:
         """A search's answer, unless part of it is missing, which a cluster reports with status 200."""
         if "error" in answer:
             raise self.refusal(answer.get("status", 500), answer["error"])
         if answer.get("timed_out", True) or answer["_shards"]["failed"]:
-            raise EngineUnavailableError(f"{self._name} gave only part of an answer")
+            raise EngineUnavailableError(f"{self.name} gave only part of an answer")
         return answer
 
     def scroll(self, index: str, search: Json) -> Generator[Json, None, None]:
@@ -100,7 +98,7 @@ class Client:
             with suppress(EngineUnavailableError):
                 self.request("DELETE", "/_search/scroll", {"scroll_id": [page.get("_scroll_id")]}, self.deadline())
         if missing:
-            raise EngineUnavailableError(f"{self._name} left out {missing:,} documents")
+            raise EngineUnavailableError(f"{self.name} left out {missing:,} documents")
 
     def close(self) -> None:
         self._node.close()

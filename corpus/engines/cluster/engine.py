@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from corpus.documents import Document, Scope
 from corpus.engines.cluster.client import Client, Json, RefusedError
@@ -15,25 +15,13 @@ from corpus.engines.protocol import MAX_HITS, Hits
 from corpus.engines.records import batches, changes, decode, key_of, query_terms
 from corpus.engines.stamp import Stamp
 from corpus.engines.tags import required_tags
+from corpus.errors import EngineUnavailableError
 
 if TYPE_CHECKING:
     from corpus.settings import Settings
     from corpus.text import Analyzer
 
 VERSIONS_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["version"]}
-ANSWER = ",".join(
-    f"responses.{part}"
-    for part in (
-        "status",
-        "error",
-        "timed_out",
-        "_shards.failed",
-        "hits.total",
-        "hits.hits._score",
-        "hits.hits.fields",
-        "hits.hits._source",
-    )
-)
 # Replicas number their documents differently, so pages stay in step only if every search asks the same one.
 SAME_REPLICA = "clickrank"
 
@@ -59,7 +47,7 @@ class ClusterEngine:
         )
 
     def fetch(self, versions: Sequence[int], scope: Scope) -> dict[int, Document]:
-        searches = [_lookup({"terms": {"version": page}}, scope, len(page)) for page in _pages(map(int, versions))]
+        searches = [_lookup({"terms": {"version.term": page}}, scope, len(page)) for page in _pages(map(str, versions))]
         return {document.version: document for document in self._documents(searches)}
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
@@ -98,7 +86,9 @@ class ClusterEngine:
         deadline = self._client.deadline()
         try:
             return self._send(self._indexes.live_alias, searches, deadline)
-        except RefusedError:
+        except RefusedError as error:
+            if error.status == 429:  # more requests are the last thing that it needs
+                raise
             live = self._indexes.layout(deadline).live
         if live is None:
             return [{} for _ in searches]
@@ -109,9 +99,9 @@ class ClusterEngine:
     def _send(self, index: str, searches: list[Json], deadline: float) -> list[Json]:
         header = {"index": index, "preference": SAME_REPLICA}
         lines = [line for search in searches for line in (header, search)]
-        answer = self._client.request("POST", f"/_msearch?filter_path={ANSWER}", lines, deadline)
+        answer = self._client.request("POST", "/_msearch", lines, deadline)
         if len(answer.get("responses", ())) != len(searches):
-            raise self._client.refusal(200, "searches are missing from the answer")
+            raise EngineUnavailableError(f"{self._client.name} is not Elasticsearch or OpenSearch")
         return [self._client.whole(part) for part in answer["responses"]]
 
 
@@ -133,6 +123,6 @@ def _hits(answer: Json) -> list[Json]:
     return hits
 
 
-def _pages(values: Iterable[Any]) -> list[list[Any]]:
+def _pages(values: Iterable[str]) -> list[list[str]]:
     unique = list(dict.fromkeys(values))
     return [unique[start : start + MAX_HITS] for start in range(0, len(unique), MAX_HITS)]

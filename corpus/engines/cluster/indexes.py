@@ -9,6 +9,8 @@ Documents are written only through the last two, and with `require_alias`, so ne
 """
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import blake2b
 from typing import NamedTuple
 from uuid import uuid4
@@ -26,7 +28,8 @@ MAPPINGS = {
     "dynamic": False,
     "_source": {"includes": ["source"]},
     "properties": {
-        "version": {"type": "long"},
+        # A number is the cheapest field to return, and a keyword the cheapest to look up.
+        "version": {"type": "long", "index": False, "fields": {"term": {"type": "keyword", "doc_values": False}}},
         "terms": {"type": "text", "analyzer": "whitespace", "index_options": "freqs"},
         "tags": {"type": "keyword", "doc_values": False},
     },
@@ -91,33 +94,37 @@ class Indexes:
         self._create(draft, {draft.draft_alias: {}})
         return draft
 
-    def remove(self, draft: Index) -> None:
-        self._client.request("DELETE", f"/{draft.name}", None, self._client.deadline())
+    def discard(self, draft: Index) -> None:
+        with suppress(EngineUnavailableError):  # the next load to finish removes it
+            self._client.request("DELETE", f"/{draft.name}", None, self._client.deadline())
 
     def replace(self, old: Index, draft: Index) -> None:
-        """Make the draft live and drop the other drafts in one step, which fails as a whole if `old` is gone."""
+        """Make the draft live and drop the other drafts in one step, which fails as a whole if `old` is not live."""
         deadline = self._client.deadline(patient=True)
         self._client.request("POST", f"/{draft.name}/_refresh", None, deadline)
         while (layout := self.layout(deadline)).live == old:
-            actions: list[Json] = [
-                {"remove": {"index": draft.name, "alias": draft.draft_alias}},
-                *({"add": {"index": draft.name, "alias": a, **how}} for a, how in self._live_aliases().items()),
-                *({"remove_index": {"index": index.name}} for index in {old, *layout.drafts} - {draft}),
+            # Removing `old` in the same step would fail searches for a moment, so it first becomes a draft.
+            actions = [
+                *_move(old, self._live_aliases(), {old.draft_alias: {}}),
+                *_move(draft, [draft.draft_alias], self._live_aliases()),
+                *({"remove_index": {"index": other.name}} for other in layout.drafts - {draft}),
             ]
             try:
                 self._client.request("POST", "/_aliases", {"actions": actions}, deadline)
-                return
             except RefusedError:
                 if self.layout(deadline) == layout:
                     raise
-        if layout.live != draft:
+            else:
+                self.discard(old)
+                return
+        if layout.live != draft:  # a proxy may report a failure for a step that went through
             raise OvertakenError
 
     def _new_index(self) -> Index:
         return Index(f"{self._name}.{uuid4().hex[:12]}", self.stamp)
 
     def _live_aliases(self) -> dict[str, Json]:
-        # An alias can have only one write index, so two processes cannot both create the first.
+        # An alias can have only one write index, so of two processes that claim it at once, one fails.
         return {self._name: {"is_write_index": True}, self.live_alias: {}}
 
     def _create(self, index: Index, aliases: dict[str, Json]) -> None:
@@ -129,3 +136,8 @@ class Indexes:
 class OvertakenError(EngineUnavailableError):
     def __init__(self) -> None:
         super().__init__("another load or reindex replaced the index first, so this one changed nothing; run it again")
+
+
+def _move(index: Index, leave: Iterable[str], take: dict[str, Json]) -> list[Json]:
+    removals = [{"remove": {"index": index.name, "alias": alias}} for alias in leave]
+    return removals + [{"add": {"index": index.name, "alias": alias, **how}} for alias, how in take.items()]

@@ -7,7 +7,6 @@ one. A small write goes to the drafts too, where it outranks whatever they are f
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any
@@ -66,8 +65,7 @@ class Writer:
             for batch in batches(self._with_the_rest(old, stream)):
                 self._bulk(_lines(draft.draft_alias, batch, OUTRANKED), self._client.deadline(patient=True))
         except BaseException as error:
-            with suppress(EngineUnavailableError):  # the next load to finish removes it
-                self._indexes.remove(draft)
+            self._indexes.discard(draft)
             if isinstance(error, RefusedError) and self._indexes.layout(self._client.deadline()).live != old:
                 raise OvertakenError from None
             raise

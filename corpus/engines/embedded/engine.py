@@ -16,6 +16,7 @@ from corpus.engines.embedded.snapshot import Snapshot
 from corpus.engines.protocol import Hits
 from corpus.engines.records import Change, batches, changes, key_of
 from corpus.engines.stamp import Stamp
+from corpus.errors import EngineUnavailableError
 
 if TYPE_CHECKING:
     from corpus.text import Analyzer
@@ -44,22 +45,22 @@ class EmbeddedEngine:
         return self._current()[0].fetch(versions, scope)
 
     def get(self, ids: Sequence[str]) -> dict[str, Document]:
-        return {document.id: document for document in self._current()[0].get([key_of(each) for each in ids])}
+        # The latest state, since a caller may write back what it reads, `acl` included.
+        return {document.id: document for document in self._latest().get([key_of(each) for each in ids])}
 
     def scan(self) -> Iterator[Document]:
-        return self._current()[0].scan()
+        return self._latest().scan()
 
     def count(self) -> int:
-        return self._current()[0].count
+        return self._latest().count
 
     def write(self, documents: Iterable[Document], delete: Iterable[str] = ()) -> None:
         stream = batches(changes(documents, delete, self._analyzer))
         head = list(islice(stream, 2))
         if len(head) == 1:
             with self._folder.writing():
-                live = self._writable()
+                commit(self._writable(), head[0])
                 self._folder.note([change.key for change in head[0]])
-                commit(live, head[0])
         elif head:
             with self._folder.drafting() as draft:
                 with self._folder.writing():
@@ -108,12 +109,17 @@ class EmbeddedEngine:
         return self._view
 
     def _poll(self) -> None:
-        while live := self._folder.live():
-            try:
-                seen = (live, (live.path / "meta.json").read_bytes())
-                if seen != self._seen:
-                    self._view, self._seen = (Snapshot(live.path), live.stamp), seen
-                return
-            except (OSError, ValueError):
-                if self._folder.live() == live:  # otherwise a load replaced it just now
-                    raise
+        live = None
+        try:
+            live = self._folder.live()
+            seen = (live, (live.path / "meta.json").read_bytes()) if live else None
+            if seen != self._seen:
+                self._view = (Snapshot(live.path), live.stamp) if live else (Snapshot(None), self._stamp)
+                self._seen = seen
+        except (OSError, ValueError) as error:
+            if live is None or live == self._folder.live():
+                raise EngineUnavailableError(
+                    f"the index cannot be read ({error}); if it is damaged, delete {self._folder.root} "
+                    "and load the documents again"
+                ) from None
+            self._poll()  # a load replaced it just now

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from corpus.engines.stamp import Stamp
 from corpus.errors import EngineUnavailableError
-from corpus.files import write_atomically
+from corpus.files import sync, write_atomically
 
 WRITE_WAIT_SECONDS = 30
 
@@ -29,7 +29,7 @@ class Generation(NamedTuple):
 
 class IndexFolder:
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self.root = root
         self._pointer = root / "current.json"
         self._journal = root / "journal.jsonl"
 
@@ -39,38 +39,39 @@ class IndexFolder:
         pointer = orjson.loads(self._pointer.read_bytes())
         stamp = Stamp(pointer.get("analyzer"), pointer["format"])
         stamp.check_readable()
-        return Generation(self._root / pointer["generation"], stamp)
+        return Generation(self.root / pointer["generation"], stamp)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """The right to change the live generation or the pointer, which nobody holds for long."""
-        self._root.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(self._root / "write.lock").acquire(WRITE_WAIT_SECONDS, poll_interval=0.005)
+            self.root.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.root / "write.lock").acquire(WRITE_WAIT_SECONDS, poll_interval=0.005):
+                yield
         except Timeout:
             raise EngineUnavailableError("another process has kept the index busy for too long") from None
-        with held:
-            yield
+        except OSError as error:
+            raise EngineUnavailableError(f"the index cannot be written: {error}") from None
 
     @contextmanager
     def drafting(self) -> Iterator[Path]:
         """An empty generation. It is removed afterwards unless it went live, as is whatever a killed run left."""
-        self._root.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._root / "draft.lock"):
+        self.root.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.root / "draft.lock"):
             try:
                 with self.writing():
                     self._journal.write_bytes(b"")
                 yield self.new_generation()
             finally:
-                self._journal.unlink(missing_ok=True)
                 with self.writing():
+                    self._journal.unlink(missing_ok=True)
                     live = self.live()
-                    dead = [path for path in self._root.glob("generation-*") if not live or path != live.path]
+                    dead = [path for path in self.root.glob("generation-*") if not live or path != live.path]
                 for path in dead:
-                    shutil.rmtree(path)
+                    shutil.rmtree(path, ignore_errors=True)
 
     def new_generation(self) -> Path:
-        path = self._root / f"generation-{uuid4().hex}"
+        path = self.root / f"generation-{uuid4().hex}"
         path.mkdir()
         return path
 
@@ -90,4 +91,9 @@ class IndexFolder:
 
 def share_files(source: Path, target: Path) -> None:
     """Start a generation from another. tantivy never changes a file in place, so links do as well as copies."""
-    shutil.copytree(source, target, ignore=shutil.ignore_patterns("*.lock"), copy_function=os.link, dirs_exist_ok=True)
+    for path in source.iterdir():
+        if path.suffix != ".lock":
+            try:
+                os.link(path, target / path.name)
+            except OSError:  # network shares may have no links
+                sync(Path(shutil.copy(path, target)))

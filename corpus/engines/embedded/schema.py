@@ -1,11 +1,13 @@
 """The tantivy index's fields, and one commit to it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import tantivy
 
-from corpus.engines.records import Change
+from corpus.engines.records import Change, Record, batches
+from corpus.errors import EngineUnavailableError
 
 WRITER_HEAP_BYTES = 256 << 20
 
@@ -25,20 +27,40 @@ SCHEMA = _build_schema()
 
 def commit(folder: Path, changes: Iterable[Change]) -> None:
     """Apply all of the changes or, if anything fails, none."""
-    # One thread keeps documents in the order given, which is what breaks ties between equal scores.
-    writer = tantivy.Index(SCHEMA, str(folder)).writer(WRITER_HEAP_BYTES, num_threads=1)
+    with _reporting_failure():
+        # One thread keeps documents in the order given, which is what breaks ties between equal scores.
+        writer = tantivy.Index(SCHEMA, str(folder)).writer(WRITER_HEAP_BYTES, num_threads=1)
     try:
-        for key, record in changes:
-            writer.delete_documents_by_term("key", key)
-            if record:
-                entry = tantivy.Document()
-                entry.add_text("key", key)
-                entry.add_integer("version", record["version"])
-                entry.add_text("terms", record["terms"])
-                for tag in record["tags"]:
-                    entry.add_text("tags", tag)
-                entry.add_bytes("source", record["source"].encode())
-                writer.add_document(entry)
-        writer.commit()
+        with _reporting_failure():
+            writer.garbage_collect_files()  # a killed commit leaves files under names that this one may need
+        for batch in batches(changes):
+            with _reporting_failure():
+                for key, record in batch:
+                    writer.delete_documents_by_term("key", key)
+                    if record:
+                        writer.add_document(_entry(key, record))
+        with _reporting_failure():
+            writer.commit()
     finally:
-        writer.wait_merging_threads()
+        with suppress(ValueError):  # a failed merge loses nothing
+            writer.wait_merging_threads()
+
+
+def _entry(key: str, record: Record) -> tantivy.Document:
+    entry = tantivy.Document()
+    entry.add_text("key", key)
+    entry.add_integer("version", record["version"])
+    entry.add_text("terms", record["terms"])
+    for tag in record["tags"]:
+        entry.add_text("tags", tag)
+    entry.add_bytes("source", record["source"].encode())
+    return entry
+
+
+@contextmanager
+def _reporting_failure() -> Iterator[None]:
+    """tantivy raises ValueError for everything, a full disk included."""
+    try:
+        yield
+    except ValueError as error:
+        raise EngineUnavailableError(f"the index cannot be written: {error}") from None
