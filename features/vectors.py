@@ -16,6 +16,7 @@ from models.lookup import Frequencies, Lookup
 from models.sparse import Sparse
 from models.token_table import TokenTable
 from models.votes import Votes
+from models.whitening import whitening
 
 RANDOM_DIMENSIONS = 256
 BODY_TERMS = 300
@@ -63,15 +64,18 @@ def untuned_vectors(material: Material) -> Floats:
 
 def untuned_table(material: Material) -> TokenTable:
     """Rare tokens weigh more. With no encoder, random vectors at least match each term with itself."""
-    documents = material.once(_bags)[1]
-    frequencies = Frequencies.count(documents.values, len(documents))
+    queries, documents = material.once(_bags)
+    in_documents, in_queries = (Frequencies.count(texts.values, len(texts)) for texts in (documents, queries))
     if material.encoder:
         vectors = material.encoder.table.astype(np.float32)
         keys = np.arange(len(vectors), dtype=np.uint32)
     else:
-        keys = np.intersect1d(frequencies.keys, material.documents.positions.distinct_terms())
+        keys = np.intersect1d(in_documents.keys, material.documents.positions.distinct_terms())
         vectors = unit(np.random.default_rng(0).standard_normal((len(keys), RANDOM_DIMENSIONS), np.float32))
-    rarity = frequencies.idf(keys) / np.log(2 * len(documents) + 2)
+    # A word that is common only among the queries, perhaps in another language, says as little.
+    rarity = np.minimum(*(each.idf(keys) / np.log(2 * each.texts + 2) for each in (in_documents, in_queries)))
+    uses = (in_documents.of(keys) + in_queries.of(keys)) * rarity
+    vectors = vectors @ whitening(vectors[uses > 0], uses[uses > 0])
     return TokenTable.of(Lookup.of(keys), vectors * rarity[:, None])
 
 

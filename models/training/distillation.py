@@ -16,8 +16,10 @@ from onnxruntime.quantization import quantize_dynamic
 from models.arrays import Array, Floats
 from models.encoder import Encoder, Tokenizer, Transformer
 from models.training.embedding import embed_all
+from models.whitening import whitening
 
 DIMENSIONS = 256
+_CHINESE = re.compile(r"[\u3000-\u9fff]")
 # Analysed text is lower case. Other scripts' words fall back to their letters, which saves 250 MB a worker.
 _NEEDED_PIECE = re.compile(r"▁?(.?|[ -@\[-~]+|[\u3000-\u9fff]+)", re.DOTALL)
 
@@ -39,7 +41,9 @@ def distil(name: str, folder: Path) -> Encoder:
 
     states = embed_all(transformer, list(np.arange(len(kept), dtype=np.int32)[:, None]), "Distilling the encoder")
     tokenizer = Tokenizer(np.frombuffer(json.dumps(definition, ensure_ascii=False).encode(), np.uint8))
-    return Encoder(name, tokenizer, transformer, _principal_components(states).astype(np.float16))
+    return Encoder(
+        name, tokenizer, transformer, _token_table(states, [original.id_to_token(id) or "" for id in kept.tolist()])
+    )
 
 
 def _prune(definition: dict[str, Any], size: int) -> tuple[dict[str, Any], Array]:
@@ -79,8 +83,13 @@ def _export(model: Any) -> Array:
         return np.fromfile(quantized, np.uint8)
 
 
-def _principal_components(states: Floats) -> Array:
-    centred = states - states.mean(0)
-    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :DIMENSIONS]
-    components: Array = centred @ axes
-    return components / np.linalg.norm(components, axis=1).mean()
+def _token_table(states: Floats, pieces: list[str]) -> Array:
+    """Each script is centred on its own: otherwise a text's language would count for more than its meaning."""
+    chinese = np.array([bool(_CHINESE.search(piece)) for piece in pieces])
+    for script in (chinese, ~chinese):
+        states[script] -= states[script].sum(0) / max(script.sum(), 1)
+    table = states @ whitening(states, np.ones(len(states)))[:, :DIMENSIONS]
+    table *= (
+        np.array([any(map(str.isalnum, piece)) for piece in pieces])[:, None] / np.linalg.norm(table, axis=1).mean()
+    )
+    return table.astype(np.float16)
