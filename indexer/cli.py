@@ -5,13 +5,13 @@ import sys
 from collections.abc import Sequence
 
 from corpus.errors import ClickrankError
-from indexer.commands import data, evaluate, model, sample
+from indexer.commands import data, evaluate, load, model, queries, sample
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="indexer", description="Load documents and clicks, train and evaluate.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for family in (data, model, evaluate, sample):
+    for family in (load, data, model, evaluate, queries, sample):
         family.register(commands)
     return parser
 

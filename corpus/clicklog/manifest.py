@@ -1,8 +1,10 @@
 """The one file that says what the loaded log holds. Replacing it is what commits a change."""
 
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
+from typing import TypeVar
 
 import orjson
 from pydantic import BaseModel, Field
@@ -12,18 +14,23 @@ from corpus.files import write_atomically
 
 FORMAT = 1
 
+Model = TypeVar("Model", bound=BaseModel)
 
-class Batch(BaseModel, frozen=True):
-    """The rows that one file brought."""
+
+class Tally(BaseModel, frozen=True):
+    rows: int
+    clicks: int
+    first: datetime | None
+    last: datetime | None
+
+
+class Batch(Tally, frozen=True):
+    """The rows that one file brought. Its tally leaves out those that another batch counts."""
 
     id: int
     source: str
     loaded: datetime
     file: str
-    rows: int  # without those that another batch counts
-    clicks: int
-    first: datetime | None
-    last: datetime | None
 
 
 class Manifest(BaseModel):
@@ -32,18 +39,28 @@ class Manifest(BaseModel):
     last_id: int = 0  # an unloaded batch's id is not given out again
     salt: str = Field(default_factory=token_hex)
     forgotten: list[str] = []  # salted hashes of user ids
+    trimmed: datetime | None = None  # when rows were last unloaded or expired; an older bundle may have seen them
+
+    def pseudonym(self, user: str) -> str:
+        return sha256(f"{self.salt}{user}".encode()).hexdigest()
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
         if not path.exists():
+            if any(path.parent.glob("*.parquet")):
+                raise ClickrankError(f"{path} is missing, though its batches are there; restore it from a backup")
             return cls()
-        try:
-            stored = orjson.loads(path.read_bytes())
-            if stored["format"] > FORMAT:
-                raise ClickrankError(f"{path} has format {stored['format']}, and needs a newer Clickrank")
-            return cls.model_validate(stored)
-        except (ValueError, KeyError, TypeError):
-            raise ClickrankError(f"{path} is damaged; restore it from a backup") from None
+        return read_stored(cls, path, FORMAT)
 
     def write(self, path: Path) -> None:
         write_atomically(path, self.model_dump_json(indent=2).encode())
+
+
+def read_stored(kind: type[Model], path: Path, known_format: int) -> Model:
+    try:
+        stored = orjson.loads(path.read_bytes())
+        if stored["format"] > known_format:
+            raise ClickrankError(f"{path} has format {stored['format']}, and needs a newer Clickrank")
+        return kind.model_validate(stored)
+    except (ValueError, KeyError, TypeError):
+        raise ClickrankError(f"{path} is damaged; restore it from a backup") from None

@@ -1,46 +1,100 @@
-"""Commands that load data."""
+"""Commands that look after what is loaded."""
 
 from __future__ import annotations
 
+import json
 from argparse import Namespace
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from corpus.errors import ClickrankError
 from indexer.commands.common import Commands, add_command
 
 if TYPE_CHECKING:
+    from corpus.engines.protocol import Engine
     from corpus.settings import Settings
 
 
 def register(commands: Commands) -> None:
-    kinds = commands.add_parser("load", help="Load documents or clicks.").add_subparsers(required=True)
-    add_command(kinds, "docs", "Load documents.", load_docs).add_argument("files", nargs="+", type=Path)
-    add_command(kinds, "clicks", "Load a click log.", load_clicks).add_argument("files", nargs="+", type=Path)
+    parser = add_command(commands, "status", "Show what is loaded, and the current model.", status)
+    parser.add_argument("--json", action="store_true", help="print it as JSON")
+
+    parser = add_command(commands, "unload", "Undo one load of clicks.", unload)
+    parser.add_argument("batch", type=int, metavar="BATCH", help="its number, from `indexer status`")
+
+    kinds = commands.add_parser("export", help="Write the click log to a file.").add_subparsers(required=True)
+    parser = add_command(kinds, "clicks", "Write the click log as CSV that loads back the same.", export)
+    parser.add_argument("--out", type=Path, metavar="FILE", help="a .csv or .csv.gz file (default: standard output)")
+
+    parser = add_command(commands, "forget", "Erase a person's searches and clicks.", forget)
+    parser.add_argument("--user", required=True, metavar="ID", help="as it is in the log")
+
+    add_command(commands, "reindex", "Analyse the documents again, after the dictionary has changed.", reindex)
 
 
-def load_docs(settings: Settings, args: Namespace) -> None:
-    import polars as pl
+def changing(settings: Settings) -> AbstractContextManager[None]:
+    from corpus.locking import exclusive
 
-    from corpus.documents import Document
+    return exclusive(settings.data)
+
+
+def opened_engine(settings: Settings) -> AbstractContextManager[Engine]:
     from corpus.engines import open_engine
     from corpus.text import Analyzer
 
-    rows = [row for file in args.files for row in pl.read_ndjson(file, infer_schema_length=None).to_dicts()]
-    engine = open_engine(settings, Analyzer(settings.dictionary))
-    engine.write(Document(row["id"], row["title"], row.get("body") or "", row.get("url")) for row in rows)
-    engine.close()
+    return closing(open_engine(settings, Analyzer(settings.dictionary)))
 
 
-def load_clicks(settings: Settings, args: Namespace) -> None:
-    import polars as pl
-
+def apply_retention(settings: Settings) -> None:
     from corpus.clicklog.log import ClickLog
-    from corpus.clicklog.schema import ROW
+    from indexer.loading.report import count
 
-    for file in args.files:
-        rows = pl.read_csv(file, infer_schema=False)
-        rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ROW if name not in rows.columns)
-        rows = rows.with_columns(
-            pl.col("clicked").fill_null("1") == "1", pl.col("timestamp").str.to_datetime(time_zone="UTC")
-        )
-        ClickLog(settings.data).add(file.name, rows.select(ROW.names()).cast(ROW))
+    if settings.retention_days and (expired := ClickLog(settings.data).expire(settings.retention_days)):
+        print(f"Erased {count(expired, 'row')} older than {count(settings.retention_days, 'day')}.")
+
+
+def status(settings: Settings, args: Namespace) -> None:
+    from indexer.loading.status import describe, gather
+
+    with opened_engine(settings) as engine:
+        facts = gather(settings.data, engine)
+    print(json.dumps(facts, ensure_ascii=False, indent=2) if args.json else describe(facts))
+
+
+def unload(settings: Settings, args: Namespace) -> None:
+    from corpus.clicklog.log import ClickLog
+    from indexer.loading.described import DescribedDocuments
+    from indexer.loading.report import count
+
+    log = ClickLog(settings.data)
+    with changing(settings), opened_engine(settings) as engine:
+        print(f"Unloaded batch {args.batch}: the log is {count(log.unload(args.batch), 'row')} shorter.")
+        DescribedDocuments(log, engine).refresh(create=False)
+    print("A model keeps what it has learned until `indexer train` replaces it.")
+
+
+def export(settings: Settings, args: Namespace) -> None:
+    from corpus.clicklog.log import ClickLog
+    from indexer.loading.export import export_clicks
+
+    export_clicks(ClickLog(settings.data).scan(), args.out)
+
+
+def forget(settings: Settings, args: Namespace) -> None:
+    from corpus.clicklog.log import ClickLog
+    from indexer.loading.described import DescribedDocuments
+    from indexer.loading.people import forget_user
+
+    if not settings.data.is_dir():
+        raise ClickrankError(f"there is no data folder {settings.data}; name it with --data")
+    log = ClickLog(settings.data)
+    with changing(settings), opened_engine(settings) as engine:
+        forget_user(log, args.user)
+        DescribedDocuments(log, engine).refresh(create=False)
+
+
+def reindex(settings: Settings, _: Namespace) -> None:
+    with changing(settings), opened_engine(settings) as engine:
+        engine.reindex()
+        print(f"Reindexed {engine.count():,} documents. If the dictionary has changed, run `indexer train` too.")

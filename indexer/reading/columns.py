@@ -60,7 +60,8 @@ class Columns:
 
     def considered(self, names: Iterable[str]) -> list[str]:
         ignored = {plain(name) for name in self.ignored}
-        return [name for name in names if plain(name) not in ignored and plain(name.split(".")[0]) not in ignored]
+        chosen = self.chosen.values()
+        return [name for name in names if name in chosen or ignored.isdisjoint(map(plain, (name, name.split(".")[0])))]
 
     def match(self, names: Sequence[str]) -> dict[str, str]:
         """The file's name for each wanted column that it has."""

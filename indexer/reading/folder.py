@@ -12,7 +12,7 @@ from corpus.errors import ClickrankError
 from indexer.reading.limits import MAX_LINE
 from indexer.reading.markup import parse_html, visible_text
 from indexer.reading.records import Record, as_record
-from indexer.reading.source import Source, as_text
+from indexer.reading.source import Source, as_text, blamed
 
 _MARKDOWN, _HTML = {".md", ".markdown"}, {".html", ".htm"}
 PAGE_SUFFIXES = _MARKDOWN | _HTML | {".txt"}
@@ -29,15 +29,14 @@ class _FrontMatterLoader(yaml.BaseLoader):
         return super().compose_node(parent, index)
 
 
-def read_folder(folder: Path, encoding: str | None) -> Iterator[tuple[Path, Record]]:
+def read_folder(folder: Path, encoding: str | None) -> Iterator[Record]:
     """Hidden files and links are passed over: a link may lead out of the folder."""
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
         hidden = any(part.startswith(".") for part in name.parts)
         if path.suffix.lower() in PAGE_SUFFIXES and path.is_file() and not path.is_symlink() and not hidden:
-            source = Source(path, encoding)
-            with source.blamed():
-                yield path, read_page(source, name.as_posix())
+            with blamed(str(name)):
+                yield read_page(Source(path, encoding), name.as_posix())
 
 
 def read_page(source: Source, name: str) -> Record:
@@ -55,7 +54,9 @@ def read_page(source: Source, name: str) -> Record:
         page = parse_html(text)
         title = next(filter(None, (" ".join(node.text().split()) for node in page.css("head title, h1"))), "")
         text = visible_text(page).removeprefix(f"{title}\n")
-    return as_record(1, {"id": name, "title": title or source.path.stem, **details, "body": text.strip()})
+    return as_record(1, {"id": name, "title": title or source.path.stem, **details, "body": text.strip()})._replace(
+        is_text=True
+    )
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:

@@ -20,6 +20,7 @@ class Record(NamedTuple):
     line: int
     fields: dict[str, Any]  # JSON values
     problem: str | None = None  # why it could not be read
+    is_text: bool = False  # its markup is gone, so what still looks like HTML is content
 
 
 def too_deep(line: int) -> ClickrankError:

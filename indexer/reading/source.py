@@ -32,17 +32,7 @@ class Source:
 
     @property
     def name(self) -> str:
-        return "standard input" if str(self.path) == "-" else str(self.path)
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Put the file's name before any complaint about it."""
-        try:
-            yield
-        except ClickrankError as error:
-            raise ClickrankError(f"{self.name}: {error}") from None
-        except UnicodeError as error:
-            raise ClickrankError(f"{self.name}: {error}; name the file's encoding with --encoding") from None
+        return "standard input" if str(self.path) == "-" else bytes(self.path).decode(errors="replace")
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -57,6 +47,17 @@ class Source:
                 _gunzip(packed, file)
             file.seek(0)
             yield file
+
+
+@contextmanager
+def blamed(name: str) -> Iterator[None]:
+    """Put a file's name before any complaint about it."""
+    try:
+        yield
+    except ClickrankError as error:
+        raise ClickrankError(f"{name}: {error}") from None
+    except UnicodeError as error:
+        raise ClickrankError(f"{name}: {error}; name the file's encoding with --encoding") from None
 
 
 def peek(file: BinaryIO, size: int) -> bytes:

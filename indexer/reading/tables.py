@@ -10,7 +10,7 @@ from corpus.errors import ClickrankError
 from indexer.reading.columns import Columns
 from indexer.reading.formats import read_frames
 from indexer.reading.grid import BLANKS, LINE, PROBLEM, check_width
-from indexer.reading.source import Source
+from indexer.reading.source import Source, blamed
 
 
 def read_table(path: Path, wanted: Columns | Mapping[str, Sequence[str]]) -> pl.DataFrame:
@@ -20,7 +20,7 @@ def read_table(path: Path, wanted: Columns | Mapping[str, Sequence[str]]) -> pl.
     """
     columns = wanted if isinstance(wanted, Columns) else Columns(wanted, required=wanted.keys())
     source = Source(path)
-    with source.blamed():
+    with blamed(source.name):
         table = pack(read_frames(source, columns))
         rows = pick(table, columns.match(column_names(table)), columns.aliases).collect()
         for line, problem in rows.select(LINE, PROBLEM).drop_nulls().iter_rows():

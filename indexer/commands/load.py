@@ -1,0 +1,119 @@
+"""`indexer load docs` and `indexer load clicks`."""
+
+from __future__ import annotations
+
+import codecs
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corpus.errors import ClickrankError
+from indexer.commands.common import Commands, add_command
+from indexer.commands.data import apply_retention, changing, opened_engine
+
+if TYPE_CHECKING:
+    from corpus.settings import Settings
+    from indexer.reading import Columns
+
+
+def register(commands: Commands) -> None:
+    load = commands.add_parser("load", help="Load documents or clicks.")
+    kinds = load.add_subparsers(title="what to load", metavar="KIND", required=True)
+
+    docs = add_command(kinds, "docs", "Load documents: id and title, and optionally body, url and acl.", load_docs)
+    docs.add_argument("files", nargs="*", type=Path, metavar="FILE", help="a file, a folder of pages, or - for a pipe")
+    _add_reading_flags(docs)
+    docs.add_argument("--keep", action="append", default=[], metavar="FIELD", help="a field that is no permission")
+    docs.add_argument("--from-index", metavar="NAME", help="copy from this Elasticsearch or OpenSearch index")
+    docs.add_argument("--from-url", metavar="URL", help="the cluster that holds it (default: --engine)")
+    docs.add_argument("--sync", action="store_true", help="also remove the documents that the source no longer has")
+    docs.add_argument("--force", action="store_true", help="let --sync remove over a tenth of the documents")
+    docs.add_argument("--allow-public", action="store_true", help="let restricted documents become public")
+
+    clicks = add_command(kinds, "clicks", "Load a click log: query, and doc_id, url or title.", load_clicks)
+    clicks.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a file, or - for a pipe")
+    _add_reading_flags(clicks)
+    clicks.add_argument("--timezone", default="UTC", metavar="ZONE", help="of times that name none (default: UTC)")
+    clicks.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read a date such as 01/02/26")
+    clicks.add_argument("--first-position", type=int, choices=[0, 1], help="(default: 0 if the file has a position 0)")
+    clicks.add_argument("--no-documents", action="store_true", help="never make documents from a log's titles")
+
+
+def _add_reading_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--map", action="append", default=[], type=_pair, metavar="FIELD=COLUMN", help="name a column")
+    parser.add_argument("--ignore", action="append", default=[], metavar="COLUMN", help="leave a column out")
+    parser.add_argument("--dry-run", action="store_true", help="show the mapping, some rows and counts; store nothing")
+    parser.add_argument("--encoding", type=_encoding, help="(default: detected)")
+    parser.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the one that has the columns)")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    field, _, column = text.partition("=")
+    if not column:
+        raise ArgumentTypeError(f"{text!r} is not like title=subject")
+    return field.strip(), column.strip()
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ArgumentTypeError(f"{name!r} is not an encoding") from None
+
+
+def _columns(aliases: Mapping[str, Sequence[str]], args: Namespace) -> Columns:
+    from indexer.reading import Columns
+
+    return Columns(aliases, chosen=dict(args.map), ignored=args.ignore)
+
+
+def load_docs(settings: Settings, args: Namespace) -> None:
+    from corpus.clicklog.log import ClickLog
+    from indexer.loading.document_file import ALIASES, read_documents, records_of
+    from indexer.loading.documents import Options, load_documents
+    from indexer.reading.records import as_record
+    from indexer.reading.source import Source, blamed
+
+    if bool(args.files) == bool(args.from_index):
+        raise ClickrankError("give either files or --from-index NAME")
+    wanted, files = _columns(ALIASES, args), []
+    with nullcontext() if args.dry_run else changing(settings), opened_engine(settings) as engine:
+        for source in (Source(path, args.encoding, args.sheet) for path in args.files):
+            with blamed(source.name):
+                files.append(read_documents(source.name, records_of(source, wanted), wanted, args.keep))
+        if args.from_index:
+            from corpus.engines.source import read_index
+
+            hits = enumerate(read_index(settings, args.from_index, args.from_url), 1)
+            with blamed(name := f"index {args.from_index}"):
+                files.append(read_documents(name, (as_record(*hit) for hit in hits), wanted, args.keep))
+        options = Options(args.sync, args.force, args.allow_public, args.dry_run)
+        load_documents(files, ClickLog(settings.data), engine, options)
+
+
+def load_clicks(settings: Settings, args: Namespace) -> None:
+    from corpus.clicklog.log import ClickLog
+    from indexer.loading import clicks
+    from indexer.loading.click_columns import ALIASES
+    from indexer.loading.click_file import read_clicks
+    from indexer.loading.described import DescribedDocuments
+    from indexer.loading.times import Clock
+    from indexer.reading.source import Source, blamed
+
+    wanted, clock, log = _columns(ALIASES, args), Clock(args.timezone, args.date_order), ClickLog(settings.data)
+    with nullcontext() if args.dry_run else changing(settings), opened_engine(settings) as engine:
+        files = []
+        for source in (Source(path, args.encoding, args.sheet) for path in args.files):
+            with blamed(source.name):
+                files.append(read_clicks(source, wanted, clock, args.first_position))
+        if args.no_documents and not args.dry_run:
+            DescribedDocuments(log, engine).close(remove=True)
+        clicks.load_clicks(
+            files, log, engine, clicks.Options(settings.retention_days, not args.no_documents, args.dry_run)
+        )
+        if not args.dry_run:
+            apply_retention(settings)
+            DescribedDocuments(log, engine).refresh(create=True)

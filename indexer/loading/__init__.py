@@ -1,0 +1,1 @@
+"""Getting documents and clicks in, and clicks out again."""

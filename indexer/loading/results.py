@@ -1,0 +1,73 @@
+"""Logs with one row for a whole search, which lists its results and says which were clicked."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from indexer.loading.click_columns import ALIASES, NO, YES
+from indexer.reading.columns import Columns
+from indexer.reading.lists import split_list
+from indexer.reading.records import as_cell
+
+_FIELDS = ("doc_id", "url", "title", "position", "clicked")
+_FLAGS = {*YES, *NO}
+
+Result = dict[str, str | None]
+
+
+class ResultLists:
+    def __init__(self, chosen: Mapping[str, str]) -> None:
+        aliases = {name: ALIASES[name] for name in _FIELDS} | {"doc_id": [*ALIASES["doc_id"], "id"]}
+        self._candidates = cache(Columns(aliases, chosen=chosen).candidates)
+
+    def explode(self, searches: pl.DataFrame) -> pl.DataFrame:
+        """A row for each result. `listed` is its place in the list: 0 for an empty list, null where there was none."""
+        rows = [
+            (index, listed, *map(result.get, _FIELDS))
+            for index, search in enumerate(searches.select("results", *_FIELDS).iter_rows(named=True))
+            for listed, result in self._results(search)
+        ]
+        schema = {"index": pl.UInt32, "listed": pl.Int32} | dict.fromkeys(_FIELDS, pl.String)
+        results = pl.DataFrame(rows, schema=schema, orient="row")
+        return searches.drop(_FIELDS, strict=False)[results["index"]].with_columns(results.drop("index"))
+
+    def _results(self, search: Result) -> Iterator[tuple[int | None, Result]]:
+        listing = search["results"]
+        if listing is None and (search["doc_id"] or "").startswith("["):
+            listing, search = search["doc_id"], search | {"doc_id": None}
+        if listing is None and not (search["clicked"] or "").startswith("["):
+            yield None, search
+            return
+        shown = [self._read(item) for item in split_list(listing or "")]
+        for click in self._clicks(search, shown):
+            key = next((name for name in _FIELDS[:3] if click.get(name)), None)
+            if match := next((result for result in shown if key and result.get(key) == click[key]), None):
+                match["clicked"] = "1"
+            else:
+                yield None, click | {"clicked": "1"}
+        if not shown and listing is not None:
+            yield 0, {}
+        yield from enumerate(shown, 1)
+
+    def _clicks(self, search: Result, shown: list[Result]) -> list[Result]:
+        """Clicks come as ids, as objects, as a flag for each result, or as the row's own document."""
+        text = search["clicked"] or ""
+        own = {name: search[name] for name in _FIELDS[:4]}
+        if any(own[name] for name in _FIELDS[:3]) and not text.startswith("["):
+            return [] if text.lower() in NO else [own]
+        clicks = [self._read(item) for item in split_list(text)]
+        flags = [(click.get("doc_id") or "").lower() for click in clicks]
+        if _FLAGS.issuperset(flags) and not {result.get("doc_id") for result in shown}.issuperset(flags):
+            if len(flags) == len(shown):
+                for result, flag in zip(shown, flags, strict=True):
+                    result["clicked"] = flag
+                return []
+            return [{} for flag in flags if flag in YES]
+        return clicks
+
+    def _read(self, item: Any) -> Result:
+        if not isinstance(item, dict):
+            return {"doc_id": as_cell(item)}
+        return {name: as_cell(item[key]) for name, (key, *_) in self._candidates(tuple(item)).items()}
