@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from service.gateway import Gateway
-from service.routes import documents, feedback, operations, pages, rerank, search
+from service.routes import documents, feedback, operations, pages, queries, rerank, search
 from service.runtime import Runtime
 
 
@@ -20,7 +20,7 @@ def create_app(runtime: Runtime) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime = runtime
-    for module in (search, feedback, rerank, documents, operations, pages):
+    for module in (search, feedback, rerank, documents, queries, operations, pages):
         app.include_router(module.router)
     app.include_router(operations.probes)
     app.mount("/console", pages.assets)

@@ -38,6 +38,7 @@ class _LeanRoute(APIRoute):
         model: type[BaseModel] | None = get_type_hints(self.endpoint).get("asked")
         fields = model.model_fields if model else {}
         repeatable = {name for name, field in fields.items() if get_origin(field.annotation) is list}
+        reads_query = "GET" in (self.methods or ())
 
         async def handle(request: Request) -> Response:
             call = Call(request.scope, request.receive)
@@ -45,7 +46,7 @@ class _LeanRoute(APIRoute):
             call.role = call.runtime.keys.admit(call.headers, self.needs)
             arguments = dict(call.path_params)
             if model:
-                given = _read_query(call, repeatable) if "GET" in self.methods else await _read_body(call)
+                given = _read_query(call, repeatable) if reads_query else await _read_body(call)
                 arguments["asked"] = _validate(model, given)
             response: Response = await self.endpoint(call=call, **arguments)
             return response

@@ -14,7 +14,7 @@ from typing import Self
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-ROUTES = ("/search", "/feedback", "/rerank", "/documents", "/health", "/ready", "/metrics", "other")
+ROUTES = ("/search", "/feedback", "/rerank", "/documents", "/queries", "/health", "/ready", "/metrics", "other")
 BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, float("inf"))
 COUNTERS = {
     "rankings": "Answers of /search and /rerank.",

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from corpus.engines.protocol import Engine
 from corpus.errors import ClickrankError
 from corpus.text import Analyzer
+from ranking.queries.current import QueryModels
 from ranking.results import RankerName
 from ranking.search import Searcher
 from ranking.store import BundleStore
@@ -39,6 +40,7 @@ class Rankers:
         self._share = settings.rollout_baseline_share
         self._baseline_id = settings.rollout_baseline if self._share and settings.rollout_baseline != "bm25" else None
         self.current = self._baseline = self._bm25 = Served(Searcher(engine, analyzer, None))
+        self.queries = QueryModels(settings.data)
         self._failed_at: dict[str, float] = {}
         self._refresh()
         self._closing = Event()
@@ -60,6 +62,7 @@ class Rankers:
             self._refresh()
 
     def _refresh(self) -> None:
+        self.queries.refresh()
         try:
             self.current = self._follow(self.current, self._store.current())
         except (ClickrankError, OSError) as error:
@@ -77,7 +80,7 @@ class Rankers:
             return served
         try:
             bundle = self._store.load(wanted, self._analyzer)
-            searcher = Searcher(self._engine, self._analyzer, bundle)
+            searcher = Searcher(self._engine, self._analyzer, bundle, self.queries)
             searcher.warm()
         except Exception as error:  # whatever is wrong with a bundle, serving goes on
             self._failed_at[wanted] = time.monotonic()

@@ -1,0 +1,100 @@
+"""GET /queries/classify, /queries/match and /queries/related. None of them is logged as a search."""
+
+from typing import Annotated, TypeVar
+
+from fastapi import Query
+from pydantic import AfterValidator, BaseModel, Field
+
+from corpus.documents import Scope
+from corpus.text.normalize import normalize
+from models.stored import Stored
+from ranking.queries.current import Slot
+from service import limits
+from service.access import Role
+from service.answers import Answer, Refusal
+from service.calls import Call, make_router
+
+MAX_SIZE = 50
+
+router = make_router()
+
+S = TypeVar("S", bound=Stored)
+Text = Annotated[limits.QueryText, AfterValidator(normalize)]
+
+
+class ClassifyRequest(BaseModel):
+    q: Text = Field(examples=["vpn keeps dropping"])
+    size: int = Field(3, ge=1, le=MAX_SIZE, description="How many of the likeliest classes to list.")
+
+
+class Class(BaseModel):
+    label: str
+    probability: float
+
+
+class Classified(Class):
+    classes: list[Class] = Field(description="Likeliest first.")
+
+
+class MatchRequest(BaseModel):
+    a: Text = Field(examples=["reset my password"])
+    b: Text = Field(examples=["忘记密码"])
+
+
+class Matched(BaseModel):
+    match: bool = Field(description="Whether the probability is 0.5 or more.")
+    probability: float
+
+
+class RelatedRequest(BaseModel):
+    q: Text = Field(examples=["vpn keeps dropping"])
+    size: int = Field(5, ge=1, le=MAX_SIZE)
+    group: list[limits.Name] = Field(
+        default_factory=list, max_length=limits.GROUPS, description="The user's groups. Needs a key."
+    )
+
+
+class RelatedQuery(BaseModel):
+    query: str = Field(description="Other people's plain text: escape it before it goes into a page.")
+    similarity: float
+
+
+class Related(BaseModel):
+    related: list[RelatedQuery]
+
+
+@router.get("/queries/classify", response_model=Classified)
+async def classify(call: Call, asked: Annotated[ClassifyRequest, Query()]) -> Answer:
+    """Say which of the trained classes a query is in. It is 404 until a classifier has been trained."""
+    classifier = _trained(call.runtime.rankers.queries.categories).classifier
+    probabilities = await call.runtime.read(lambda: classifier.probabilities(asked.q), heavy=True)
+    likeliest = (-probabilities).argsort(kind="stable")[: asked.size]
+    classes = [{"label": classifier.labels[each], "probability": probabilities[each]} for each in likeliest]
+    return Answer({**classes[0], "classes": classes})
+
+
+@router.get("/queries/match", response_model=Matched)
+async def match(call: Call, asked: Annotated[MatchRequest, Query()]) -> Answer:
+    """Say whether two queries ask for the same thing. It is 404 until a matcher has been trained."""
+    matcher = _trained(call.runtime.rankers.queries.matcher)
+    probability = await call.runtime.read(lambda: matcher.probability(asked.a, asked.b), heavy=True)
+    return Answer({"match": probability >= 0.5, "probability": probability})
+
+
+@router.get("/queries/related", response_model=Related)
+async def related(call: Call, asked: Annotated[RelatedRequest, Query()]) -> Answer:
+    """Suggest queries that five or more people searched, and that led to a document which this user may see."""
+    if asked.group and call.role is Role.ANONYMOUS:
+        raise Refusal(403, "group: it is believed only from a caller with a key; set CLICKRANK_API_KEY and send it")
+    runtime, scope = call.runtime, Scope(tuple(asked.group))
+    model = _trained(runtime.rankers.queries.related)
+    found = await runtime.read(
+        lambda: model.find(asked.q, runtime.engine, scope, asked.size), heavy=not runtime.engine.remote
+    )
+    return Answer({"related": [{"query": query, "similarity": similarity} for query, similarity in found]})
+
+
+def _trained(slot: Slot[S]) -> S:
+    if model := slot.model:
+        return model
+    raise Refusal(503 if slot.problem else 404, slot.absence)
