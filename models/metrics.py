@@ -15,6 +15,17 @@ def ndcg(gains: Array, all_gains: Array, k: int = 10) -> float:
     return dcg(gains, k) / ideal if ideal else 0.0
 
 
+def reciprocal_rank(gains: Array, k: int = 10) -> float:
+    """One over the rank of the first relevant result, and 0 if none is among the first k."""
+    relevant = np.flatnonzero(gains[:k] > 0)
+    return 1 / (int(relevant[0]) + 1) if len(relevant) else 0.0
+
+
+def recall(gains: Array, all_gains: Array) -> float:
+    """The share of the relevant documents that are among the results."""
+    return int((gains > 0).sum()) / max(int((all_gains > 0).sum()), 1)
+
+
 def mean_and_error(values: Array) -> tuple[float, float]:
     """The mean, and its standard error."""
     if len(values) < 2:

@@ -1,0 +1,131 @@
+"""`evaluate` and `compare`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corpus.errors import ClickrankError
+from indexer.commands.common import Commands, add_command
+from indexer.commands.model import add_encoder_flag, require_train_extra
+
+if TYPE_CHECKING:
+    from corpus.settings import Settings
+
+EXPERIMENTS = ("models", "clsm", "learners", "ablation")
+MAX_DEPTH = 20  # results in a cell of the sheet
+
+
+def register(commands: Commands) -> None:
+    summary = "Measure the rankers on the latest searches, held out, or on judgments. Nothing is changed."
+    flag = (evaluate := add_command(commands, "evaluate", summary, run_evaluate)).add_argument
+    flag("--judgments", type=Path, metavar="FILE", help="score the current bundle on TREC qrels, CSV or JSON Lines")
+    flag("--topics", type=Path, metavar="FILE", help="the queries, where the judgments have only their ids")
+    flag("--per-query", type=Path, metavar="FILE", help="write each query's scores, as CSV")
+    flag("--queries", type=_count, default=5000, metavar="N", help="the most held-out ones to test (default: 5000)")
+    flag("--experiment", action="append", default=[], choices=EXPERIMENTS, help="run this instead; repeats")
+    flag("--letor", type=Path, metavar="FILE", help="export labelled features instead, in LETOR format")
+    add_encoder_flag(evaluate)
+    _add_shared_flags(evaluate)
+
+    summary = "Find where two rankers differ, and let people judge them blind."
+    flag = (compare := add_command(commands, "compare", summary, run_compare)).add_argument
+    flag("sides", nargs="*", metavar="A B", help="each is best, paper, bm25, a bundle's id, or paper:BUNDLE")
+    flag("--out", type=Path, metavar="FILE", help="write a blind sheet to mark: a new .xlsx or .csv file")
+    flag("--marked", nargs="+", type=Path, metavar="FILE", help="read marked sheets, and give ΔGSB")
+    flag("--queries", type=_count, default=2000, metavar="N", help="logged queries to try (default: 2000)")
+    depths = range(1, MAX_DEPTH + 1)
+    flag("--depth", type=int, choices=depths, default=5, metavar="N", help="results to compare (default: 5)")
+    flag("--rows", type=_count, default=100, metavar="N", help="the most queries in the sheet (default: 100)")
+    flag("--group", action="append", default=[], help="show this group's restricted documents too; repeats")
+    flag("--min-people", type=_count, default=2, metavar="N", help="who searched a query in the sheet (default: 2)")
+    _add_shared_flags(compare)
+
+
+def _add_shared_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    flags = parser.add_argument_group("reading a file")
+    flags.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN", help="name a column")
+    encodings = ("utf-8", "utf-16", "gbk", "gb18030", "big5", "cp1252")
+    flags.add_argument("--encoding", type=str.lower, choices=encodings, help="(default: detected)")
+    flags.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the one that has the columns)")
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def run_evaluate(settings: Settings, args: Namespace) -> None:
+    from indexer.evaluation.judgment_file import read_judgments
+    from indexer.reading.source import Source
+
+    experimental = bool(args.experiment or args.letor)
+    if args.topics and not args.judgments:
+        raise ClickrankError("--topics goes with --judgments")
+    if args.per_query and experimental:
+        raise ClickrankError("--per-query does not go with --experiment or --letor")
+    for output in filter(None, (args.per_query, args.letor)):
+        _check_output(output, precious=[args.judgments, args.topics])
+    judgments = None
+    if args.judgments:
+        topics = Source(args.topics, args.encoding) if args.topics else None
+        judgments = read_judgments(Source(args.judgments, args.encoding, args.sheet), topics, _chosen(args))
+    if experimental or judgments is None:
+        require_train_extra()
+    if experimental:
+        from indexer.evaluation.experiments import run_experiments
+
+        _show(run_experiments(settings, args.experiment, judgments, args.letor), args)
+        return
+
+    from indexer.evaluation import run
+    from indexer.loading.spreadsheet import write_csv
+
+    if judgments is None:
+        report, rows = run.evaluate_on_clicks(settings, args.queries)
+    else:
+        report, rows = run.evaluate_on_judgments(settings, judgments)
+    _show(report, args)
+    if args.per_query:
+        write_csv(rows.lazy(), args.per_query)
+
+
+def run_compare(settings: Settings, args: Namespace) -> None:
+    from corpus.documents import Scope
+    from indexer.evaluation.comparison import Options, compare
+    from indexer.evaluation.marks import read_verdict
+    from indexer.reading.source import Source
+
+    if args.marked and not (args.sides or args.out):
+        sources = [Source(path, args.encoding, args.sheet) for path in dict.fromkeys(args.marked)]
+        _show(read_verdict(sources, settings.data, _chosen(args)), args)
+        return
+    if args.marked or len(args.sides) != 2:
+        raise ClickrankError("give two rankers, as in `indexer compare best bm25`, or else --marked FILE alone")
+    if args.out:
+        if args.out.suffix.lower() not in (".xlsx", ".csv"):
+            raise ClickrankError(f"{args.out} must end in .xlsx or .csv")
+        _check_output(args.out, precious=[args.out])  # an earlier sheet may have marks in it
+    options = Options(args.queries, args.depth, Scope(tuple(args.group)), args.out, args.rows, args.min_people)
+    _show(compare(settings, args.sides, options), args)
+
+
+def _chosen(args: Namespace) -> dict[str, str]:
+    return {field.strip(): column.strip() for field, _, column in (pair.partition("=") for pair in args.map)}
+
+
+def _check_output(path: Path, precious: list[Path | None]) -> None:
+    """Before the work, which may take minutes."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise ClickrankError(f"{path} cannot be written: it is a folder, or its folder does not exist")
+    if path.exists() and any(path.samefile(other) for other in precious if other):
+        raise ClickrankError(f"{path} would be overwritten; choose another name")
+
+
+def _show(result: object, args: Namespace) -> None:
+    import orjson
+
+    print(orjson.dumps(result).decode() if args.json else result)

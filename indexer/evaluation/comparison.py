@@ -1,0 +1,146 @@
+"""Where two rankers differ on the log's queries: the first half of GE-BERT's online test."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+import numpy as np
+import polars as pl
+from scipy.stats import binomtest
+from tqdm import tqdm
+
+from corpus.clicklog.log import ClickLog
+from corpus.clicklog.references import resolve
+from corpus.clicklog.sessions import gather_searches
+from corpus.documents import Document, Scope
+from corpus.engines import open_engine
+from corpus.engines.protocol import Engine
+from corpus.errors import ClickrankError
+from corpus.settings import Settings
+from corpus.text import Analyzer
+from corpus.text.normalize import normalize
+from indexer.evaluation.measuring import top_results
+from indexer.evaluation.report import FORMAT, paragraph
+from indexer.evaluation.sheet import Key, Pair, write_sheet
+from indexer.evaluation.statistics import CONFIDENCE, Estimate
+from ranking.results import RankerName
+from ranking.search import Searcher
+from ranking.store import BundleStore
+
+RANKERS: dict[str, RankerName] = {name: name for name in get_args(RankerName)}
+
+
+class Side(NamedTuple):
+    name: str  # as the log has it: `bm25`, or `best:BUNDLE`
+    searcher: Searcher
+    ranker: RankerName
+
+
+@dataclass(frozen=True)
+class Options:
+    queries: int
+    depth: int
+    scope: Scope
+    out: Path | None
+    rows: int
+    min_people: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: str
+    b: str
+    depth: int
+    queries: int
+    differing: int
+    share: Estimate
+    notes: list[str]
+    format: int = FORMAT
+
+    def __str__(self) -> str:
+        finding = (
+            f"{self.a} and {self.b} differ in the top {self.depth} on {self.differing:,} of {self.queries:,} queries:"
+            f" {self.share.mean:.1%} ({CONFIDENCE:.0%} interval {self.share.low:.1%} to {self.share.high:.1%})."
+        )
+        return "\n".join(map(paragraph, [finding, *self.notes]))
+
+
+def compare(settings: Settings, names: Sequence[str], options: Options) -> Comparison:
+    analyzer, store = Analyzer(settings.dictionary), BundleStore(settings.data)
+    with closing(open_engine(settings, analyzer)) as engine:
+        a, b = sides = [_open_side(name, store, engine, analyzer) for name in names]
+        asked = _logged_queries(settings.data, list(engine.scan()), options.scope)
+        # Drawn as people search: a query's chance grows with the number of them.
+        drawn = np.argsort(np.random.default_rng(0).exponential(size=len(asked)) / asked["people"].to_numpy())
+        asked = asked[drawn[: options.queries]]
+        differing, pairs = 0, []
+        for query, people, private in tqdm(asked.rows(), "Searching", leave=False, disable=None):
+            pages = (top_results(s.searcher, query, s.ranker, options.scope, options.depth) for s in sides)
+            first, second = ([result.document for result in page] for page in pages)
+            if first != second:
+                differing += 1
+                if people >= options.min_people and not private and len(pairs) < options.rows:
+                    pairs.append(Pair(query, first, second))
+
+    notes = ["--out FILE writes a blind sheet of them, for people to mark."] if differing else []
+    if options.out and pairs:
+        write_sheet(options.out, pairs, Key.draw(a.name, b.name, len(pairs)), settings.data)
+        notes = [
+            f"Wrote {len(pairs):,} of them to {options.out}. Once it is marked, give it to `indexer compare --marked`."
+        ]
+    elif options.out:
+        notes = ["No sheet is written."]
+    if options.out and len(pairs) < min(differing, options.rows):
+        notes.append(
+            f"Left out as possibly private: {differing - len(pairs):,} queries that fewer than {options.min_people}"
+            " people searched for (--min-people), or that mostly led to restricted documents (--group)."
+        )
+    low, high = binomtest(differing, len(asked)).proportion_ci(CONFIDENCE, "wilson")
+    share = Estimate(differing / len(asked), float(low), float(high))
+    return Comparison(a.name, b.name, options.depth, len(asked), differing, share, notes)
+
+
+def _open_side(name: str, store: BundleStore, engine: Engine, analyzer: Analyzer) -> Side:
+    """`name` is a ranker of the current bundle, a bundle's id for its `best`, or `RANKER:BUNDLE`."""
+    word, _, named = name.partition(":")
+    ranker = RANKERS.get(word.lower())
+    if ranker == "bm25":
+        return Side(ranker, Searcher(engine, analyzer, None), ranker)
+    if not ranker and name not in store.ids():
+        raise ClickrankError(f"{name!r} is none of {', '.join(RANKERS)}, and no bundle in `indexer models list`")
+    id, ranker = (named or store.current(), ranker) if ranker else (name, "best")
+    if not id:
+        raise ClickrankError(f"there is no `{ranker}` yet; run `indexer train`")
+    bundle = store.load(id, analyzer)
+    if ranker not in bundle.models.rankers:
+        raise ClickrankError(f"bundle {id} has no `{ranker}`, as its log was too small to learn from")
+    return Side(f"{ranker}:{id}", Searcher(engine, analyzer, bundle), ranker)
+
+
+def _logged_queries(data: Path, documents: Sequence[Document], scope: Scope) -> pl.DataFrame:
+    """Each `query`, the `people` who searched for it, and whether it is `private`: half its clicks are out of scope."""
+    searches, results = gather_searches(resolve(ClickLog(data).scan(), documents))
+    if searches.is_empty():
+        raise ClickrankError("the log has no queries to compare on; load some with `indexer load clicks FILE`")
+    hidden = [row for row, document in enumerate(documents) if not _is_visible(document, scope)]
+    clicks = (
+        results.filter("clicked").group_by("search").agg(all=pl.len(), hidden=pl.col("document").is_in(hidden).sum())
+    )
+    spellings = {query: normalize(query) for query in searches["query"].unique()}
+    hidden_clicks = pl.col("hidden").sum()
+    return (
+        searches.join(clicks, "search", "left", maintain_order="left")
+        .group_by(text=pl.col("query").replace_strict(spellings), maintain_order=True)
+        .agg(
+            pl.col("query").first(),
+            people=pl.col("user").n_unique(),
+            private=(hidden_clicks > 0) & (2 * hidden_clicks >= pl.col("all").sum()),
+        )
+        .drop("text")
+    )
+
+
+def _is_visible(document: Document, scope: Scope) -> bool:
+    return document.acl is None or not set(document.acl).isdisjoint(scope.groups)

@@ -1,0 +1,83 @@
+"""The two ways to evaluate: on held-out searches with a bundle made for the purpose, or on judgments."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from corpus.engines import open_engine
+from corpus.errors import ClickrankError
+from corpus.settings import Settings
+from corpus.text import Analyzer
+from indexer.evaluation.holdout import clicked_cases, hold_out
+from indexer.evaluation.judgment_file import Judgment
+from indexer.evaluation.judgments import judged_cases, logged_queries
+from indexer.evaluation.measuring import measure
+from indexer.evaluation.report import Report, per_query, summarize
+from indexer.training.history import History
+from indexer.training.release import load_history, say
+from indexer.training.run import train_bundle
+from ranking.search import Searcher
+from ranking.store import BundleStore
+
+MIN_QUERIES = 10
+CLICK_BIAS = (
+    "The grades are clicks, corrected for position. They favour the order as logged, and any ranker that resembles it:"
+    " people can click only what they were shown, so a good result that was never shown counts as a bad one."
+    " --judgments FILE has no such bias."
+)
+
+
+@contextmanager
+def borrowed_history(settings: Settings) -> Iterator[History]:
+    """As training reads it, but on a copy of the transformer's memo, so that the data folder stays as it is."""
+    history = load_history(settings)
+    with closing(history.engine), TemporaryDirectory() as folder:
+        memo = history.material.memo
+        copy = Path(shutil.copy(memo, folder)) if history.material.encoder and memo and memo.exists() else None
+        yield replace(history, material=replace(history.material, memo=copy))
+
+
+def evaluate_on_clicks(settings: Settings, limit: int) -> tuple[Report, pl.DataFrame]:
+    """The report, and its rows by query."""
+    with borrowed_history(settings) as history:
+        split = hold_out(history.log)
+        cases = clicked_cases(history, split, limit)
+        if len(cases) < min(MIN_QUERIES, limit):
+            raise ClickrankError(
+                f"the log is too small to evaluate on: its held-out part has {len(cases)} queries with a click on a"
+                f" known document, and {MIN_QUERIES} are needed; load more clicks, or give --judgments FILE"
+            )
+        bundle = train_bundle(history, split.training, say)
+        rows = measure(Searcher(history.engine, history.analyzer, bundle), cases)
+
+    held, rest = (int(log.included.sum()) for log in (split.testing, split.training))
+    which = f"the latest {held:,} searches" if split.by_time else f"{held:,} searches by user, as the log has no times"
+    notes = [
+        f"Held out {which}, and trained on the other {rest:,}. Tested on {len(cases):,} queries that have a click.",
+        CLICK_BIAS,
+    ]
+    if "paper" not in bundle.models.rankers:
+        notes.append("The rest of the log is too small to learn from, so best is a fixed blend, and there is no paper.")
+    if not (ordered := sum(case.logged is not None for case in cases)):
+        notes.append("The log has no positions, so the order as logged cannot be scored.")
+    elif ordered < len(cases):
+        notes.append(f"The order as logged is scored on only the {ordered:,} queries whose rows have positions.")
+    return summarize(cases, rows, "clicks", None, notes), per_query(cases, rows)
+
+
+def evaluate_on_judgments(settings: Settings, judgments: Sequence[Judgment]) -> tuple[Report, pl.DataFrame]:
+    analyzer, store = Analyzer(settings.dictionary), BundleStore(settings.data)
+    id = store.current()
+    bundle = store.load(id, analyzer) if id else None
+    with closing(open_engine(settings, analyzer)) as engine:
+        seen = logged_queries(settings.data, bundle.manifest.data.last if bundle else None)
+        cases, notes = judged_cases(judgments, list(engine.scan()), seen)
+        rows = measure(Searcher(engine, analyzer, bundle), cases)
+    subject = f"Bundle {id}" if id else "No bundle is trained yet, so this is BM25 alone,"
+    notes.insert(0, f"{subject} on {len(cases):,} judged queries. A result with no judgment counts as irrelevant.")
+    return summarize(cases, rows, "judgments", id, notes), per_query(cases, rows)
