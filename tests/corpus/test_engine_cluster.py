@@ -2,6 +2,9 @@
 
 import base64
 import json
+import shutil
+import ssl
+import subprocess
 import threading
 import time
 import traceback
@@ -106,8 +109,21 @@ def test_the_time_limit_covers_the_whole_answer(mock, pause):
     assert "in time" in failure(f"http://{mock.address}", engine_timeout=0.3)
 
 
-def test_tls_that_fails_names_the_setting(mock):
+def test_a_private_certificate_is_trusted_only_once_it_is_named(mock, tmp_path, require):
+    require(shutil.which("openssl"), "no openssl to make a certificate with")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    mock.socket = context.wrap_socket(mock.socket, server_side=True)
     assert "CLICKRANK_ENGINE_CA" in failure(f"https://{mock.address}")
+    assert search(f"https://{mock.address}", engine_ca=certificate) == ([], [], [])
+
+
+def test_a_starting_cluster_that_lists_no_index_is_not_an_empty_one(mock):
+    mock.respond = lambda request: (200, {}) if request.command == "GET" else (503, {"error": "not recovered"})
+    assert "not recovered" in failure(f"http://{mock.address}")
 
 
 def test_credentials_and_a_path_prefix_are_sent_in_one_round_trip(mock):

@@ -90,6 +90,8 @@ class ClusterEngine:
             if error.status == 429:  # more requests are the last thing that it needs
                 raise
             live = self._indexes.layout(deadline).live
+            if live is None and error.status != 404:  # a cluster that is starting may not know its indexes yet
+                raise
         if live is None:
             return [{} for _ in searches]
         if analysed:

@@ -35,8 +35,10 @@ def commit(folder: Path, changes: Iterable[Change]) -> None:
             writer.garbage_collect_files()  # a killed commit leaves files under names that this one may need
         for batch in batches(changes):
             with _reporting_failure():
-                for key, record in batch:
-                    writer.delete_documents_by_term("key", key)
+                latest = dict(batch)
+                # One removal a batch, as the writer keeps over a kilobyte for each until the commit.
+                writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, "key", list(latest)))
+                for key, record in latest.items():
                     if record:
                         writer.add_document(_entry(key, record))
         with _reporting_failure():
