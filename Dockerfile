@@ -1,0 +1,30 @@
+# `docker build .` makes the service, which has no torch. `--target indexer` makes the image that trains.
+FROM python:3.11-slim-bookworm AS base
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 clickrank \
+    && install --directory --owner clickrank /data /cache
+ENV CLICKRANK_DATA=/data \
+    NUMBA_CACHE_DIR=/tmp/numba \
+    PYTHONUNBUFFERED=1
+WORKDIR /app
+
+FROM base AS indexer
+# Name an index that has torch's CPU build, and the image is gigabytes smaller.
+ARG PIP_EXTRA_INDEX_URL
+RUN --mount=target=/source --mount=type=cache,target=/root/.cache/pip \
+    pip install --constraint /source/constraints.txt '/source[train]'
+COPY scripts/load_sample.py scripts/
+ENV HF_HOME=/cache/huggingface \
+    XDG_CACHE_HOME=/cache
+USER 10001
+CMD ["indexer", "--help"]
+
+FROM base AS service
+RUN --mount=target=/source --mount=type=cache,target=/root/.cache/pip \
+    pip install --constraint /source/constraints.txt /source
+ENV CLICKRANK_HOST=0.0.0.0
+USER 10001
+EXPOSE 8000
+CMD ["clickrank", "serve"]

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+PORT ?= 8000
+CLICKRANK_TEST_OPENSEARCH ?= .opensearch
+
+BIN := .venv/bin
+ENVIRONMENT := .venv/installed
+# The demo takes none of your settings but the encoder, so it cannot touch your own data or cluster.
+OWN_SETTINGS := $(filter-out CLICKRANK_ENCODER,$(filter CLICKRANK_%,$(.VARIABLES)))
+DEMO := env $(addprefix -u ,$(OWN_SETTINGS)) CLICKRANK_DATA=demo-data
+PRINT_QUERY := from indexer.sample import DEMO_QUERY; print(DEMO_QUERY.replace(" ", "+"))
+
+.PHONY: demo test lint lock opensearch
+
+demo: $(ENVIRONMENT)
+	@$(DEMO) $(BIN)/python scripts/load_sample.py
+	@printf '\nOnce it is listening, open http://localhost:$(PORT)/ or try:\n\n'
+	@printf "    curl 'localhost:$(PORT)/search?q=%s'\n\n" "$$($(BIN)/python -c '$(PRINT_QUERY)')"
+	@$(DEMO) $(BIN)/clickrank serve --port $(PORT)
+
+test: $(ENVIRONMENT)
+	$(BIN)/pytest
+
+lint: $(ENVIRONMENT)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Records what .venv holds: to upgrade a package, `.venv/bin/pip install --upgrade` it first.
+lock: $(ENVIRONMENT)
+	$(BIN)/python scripts/lock.py
+	touch $(ENVIRONMENT)
+
+# For the tests that need a server or Compose, which skip without these.
+opensearch:
+	micromamba create --yes --quiet --prefix "$(abspath $(CLICKRANK_TEST_OPENSEARCH))" \
+		--override-channels --channel conda-forge opensearch=3.5.0 docker-compose
+
+$(ENVIRONMENT): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable '.[train,dev]'
+	touch $@

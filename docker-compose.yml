@@ -1,0 +1,72 @@
+name: clickrank
+
+x-settings: &settings
+  CLICKRANK_DATA: /data
+  CLICKRANK_ENGINE: http://elasticsearch:9200
+
+services:
+  # It has no password, so its port is open to these containers alone.
+  elasticsearch:
+    image: elasticsearch:9.2.1
+    restart: unless-stopped
+    environment:
+      discovery.type: single-node
+      xpack.security.enabled: "false"
+      ES_JAVA_OPTS: -Xms1g -Xmx1g
+    volumes:
+      - elasticsearch:/usr/share/elasticsearch/data
+    healthcheck:
+      test: [CMD, curl, -fsS, "http://localhost:9200/_cluster/health?wait_for_status=yellow&timeout=3s"]
+      interval: 5s
+      timeout: 5s
+      start_period: 3m
+
+  # Loads the sample and trains if the volumes are new, then exits.
+  indexer:
+    build:
+      context: .
+      target: indexer
+    command: [python, scripts/load_sample.py]
+    init: true
+    environment:
+      <<: *settings
+      CLICKRANK_ENCODER:
+      CLICKRANK_ENGINE_TIMEOUT: "30"  # a cluster that has just started is slow, and nobody is waiting on a search
+    volumes:
+      - data:/data
+      - cache:/cache
+    depends_on:
+      elasticsearch:
+        condition: service_healthy
+
+  service:
+    build:
+      context: .
+      target: service
+    # With no key, anybody who can reach the port may search the public documents. That is this machine alone.
+    command:
+      - sh
+      - -c
+      - test -n "$$CLICKRANK_API_KEY" && exec clickrank serve || exec clickrank serve --allow-anonymous
+    restart: unless-stopped
+    environment:
+      <<: *settings
+      CLICKRANK_API_KEY:
+      CLICKRANK_ADMIN_KEY:
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - data:/data
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/ready')"]
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
+    depends_on:
+      indexer:
+        condition: service_completed_successfully
+
+volumes:
+  cache:
+  data:
+  elasticsearch:
