@@ -1,0 +1,110 @@
+from datetime import UTC, datetime
+
+import orjson
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpus.clicklog.schema import ROW
+from corpus.clicklog.traffic import erase_traffic, scan_traffic
+from corpus.clicklog.traffic_files import Place, locate, make_search_id, segment_path
+from corpus.errors import ClickrankError
+
+SEGMENT = "20260302" + "a" * 12
+NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
+DAY = 86_400_000_000
+
+
+def search(search_id, doc_ids, user="ann", query="邮箱满了", offset=0, days=0):
+    line = {"search_id": search_id, "timestamp": int(NOON.timestamp() * 1e6) + days * DAY, "query": query}
+    line |= {"user_id": user, "session_id": None, "ranker": "bm25", "offset": offset, "doc_ids": doc_ids}
+    return orjson.dumps(line) + b"\n"
+
+
+def click(search_id, doc_id):
+    return orjson.dumps({"search_id": search_id, "doc_id": doc_id}) + b"\n"
+
+
+def write(data, kind, *lines, segment=SEGMENT):
+    path = segment_path(data, segment, kind)
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"".join(lines))
+    return path
+
+
+def rows(data):
+    return scan_traffic(data).select("search_id", "doc_id", "position", "clicked").collect().rows()
+
+
+def test_a_folder_without_traffic_reads_as_empty(tmp_path):
+    assert scan_traffic(tmp_path).collect().equals(pl.DataFrame(schema=ROW))
+    assert erase_traffic(tmp_path, pl.lit(True)) == 0
+
+
+def test_clicks_join_their_searches_across_segments_and_count_once(tmp_path):
+    write(tmp_path, "searches", search("s1", ["007", "b"], offset=10), search("s2", []))
+    write(tmp_path, "clicks", click("s1", "b"), click("s1", "not shown"), click("unknown", "007"))
+    write(tmp_path, "clicks", click("s1", "b"), segment="b" * 20)
+    assert rows(tmp_path) == [("s1", "007", 11, False), ("s1", "b", 12, True), ("s2", None, None, False)]
+    log = scan_traffic(tmp_path).collect()
+    assert log.schema == ROW
+    assert log.select("query", "timestamp", "user_id", "ranker").row(0) == ("邮箱满了", NOON, "ann", "bm25")
+
+
+@settings(max_examples=60)
+@given(query=st.text(min_size=1), cut=st.floats(0, 1), filler=st.sampled_from([b"", b"\0" * 9]))
+def test_a_torn_last_line_is_passed_over(tmp_path_factory, query, cut, filler):
+    data = tmp_path_factory.mktemp("torn")
+    last = search("s2", ["b"], query=query)
+    write(data, "searches", search("s1", ["a"], query=query), last[: int(cut * (len(last) - 2))] + filler)
+    assert scan_traffic(data).select("query", "doc_id").collect().rows() == [(query, "a")]
+
+
+def test_a_scan_does_not_change_as_servers_append(tmp_path):
+    write(tmp_path, "searches", search("s1", ["a"]))
+    scan = scan_traffic(tmp_path)
+    write(tmp_path, "searches", search("s1", ["a"]), search("s2", ["b"]))
+    assert scan.collect().height == 1
+
+
+def test_erasing_leaves_no_trace_and_moves_no_other_line(tmp_path):
+    kept = [search("s2", ["a"], user=None, query="vpn"), search("s4", ["b"], user="bob", query="vpn")]
+    torn = search("s5", ["a"])[:-30]
+    path = write(tmp_path, "searches", search("s1", ["a", "b"]), kept[0], search("s3", []), kept[1], torn)
+    clicks = write(tmp_path, "clicks", click("s1", "a"), click("s4", "b"))
+    before = path.read_bytes()
+
+    assert erase_traffic(tmp_path, pl.col("user_id") == "ann") == 3
+
+    after = path.read_bytes()
+    assert after.split() == [line.strip() for line in kept]
+    assert [after.index(line) for line in kept] == [before.index(line) for line in kept]
+    assert b"s1" not in clicks.read_bytes()
+    assert rows(tmp_path) == [("s2", "a", 1, False), ("s4", "b", 1, True)]
+
+
+def test_retention_deletes_the_files_that_it_empties(tmp_path):
+    write(tmp_path, "searches", search("old", ["a"], days=-40))
+    write(tmp_path, "clicks", click("old", "a"))
+    recent = write(tmp_path, "searches", search("new", ["a"]), segment="b" * 20)
+    assert erase_traffic(tmp_path, pl.col("timestamp") < NOON) == 1
+    assert list(recent.parent.iterdir()) == [recent]
+
+
+def test_a_newer_format_is_a_clear_error(tmp_path):
+    path = write(tmp_path, "searches", search("s1", ["a"]))
+    path.rename(path.with_name(path.name.replace(".v1.", ".v2.")))
+    with pytest.raises(ClickrankError, match="newer Clickrank"):
+        scan_traffic(tmp_path)
+
+
+@given(offset=st.integers(0, 2**32 - 1))
+def test_a_search_id_gives_its_place_back(offset):
+    assert locate(make_search_id(Place(SEGMENT, offset))) == (SEGMENT, offset)
+
+
+def test_a_mangled_search_id_has_no_place():
+    search_id = make_search_id(Place(SEGMENT, 300))
+    for mangled in ("", search_id[:-1], search_id + "\n", "../" + search_id, search_id.replace("-12c-", "-12d-")):
+        assert locate(mangled) is None
