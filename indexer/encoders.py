@@ -43,7 +43,7 @@ def _distilled(name: str) -> Encoder:
             return stored.load(Encoder, folder)
         except ClickrankError:
             shutil.rmtree(folder, ignore_errors=True)
-        source = Path(name) if local else _download(name)
+        source = locate(name)
         from models.training.distillation import distil
 
         try:
@@ -54,6 +54,11 @@ def _distilled(name: str) -> Encoder:
         stored.save(encoder, draft)
         publish(draft, folder)
     return stored.load(Encoder, folder)
+
+
+def locate(name: str) -> Path:
+    """The folder with a Hugging Face encoder's files."""
+    return Path(name) if Path(name).is_dir() else _download(name)
 
 
 def _download(name: str) -> Path:

@@ -13,6 +13,7 @@ from features.bm25 import Bm25
 from features.texts import Lexicon, Query, Texts
 from ranking.bundle import Bundle
 from ranking.featurizer import Featurizer
+from ranking.queries.current import QueryModels
 from ranking.ranker import Ranker
 from ranking.results import Contribution, Page, RankerName, Reranked, Result
 
@@ -24,8 +25,10 @@ SCORE_SCALE = 3.0  # of the logistic curve that maps a score into 0..1
 
 
 class Searcher:
-    def __init__(self, engine: Engine, analyzer: Analyzer, bundle: Bundle | None) -> None:
-        self.engine, self.analyzer, self.bundle = engine, analyzer, bundle
+    def __init__(
+        self, engine: Engine, analyzer: Analyzer, bundle: Bundle | None, queries: QueryModels | None = None
+    ) -> None:
+        self.engine, self.analyzer, self.bundle, self.queries = engine, analyzer, bundle, queries
         self._featurizer = Featurizer(bundle.models.fitted, engine, analyzer) if bundle else None
 
     def search(
@@ -101,8 +104,13 @@ class Searcher:
         candidates = self._featurizer.gather(query, readings, scope, min(page.stop, MAX_HITS))
         features = model.complete(candidates.features)
         scores = model.score(features)
+        categories = self.queries.categories.model if self.queries and model is self._model("best") else None
+        if boost := categories.boost(analysis.text, candidates.versions, self.engine) if categories else None:
+            scores = scores + boost.shares
         order = (-scores).argsort(kind="stable")[page]
         reasons = model.explain(features[:, order]) if explain and len(order) else [None] * len(order)
+        if boost and explain:
+            reasons = [boost.explain(candidate, why or []) for candidate, why in zip(order, reasons, strict=True)]
         ranked = list(zip(candidates.versions[order].tolist(), scores[order].tolist(), reasons, strict=True))
         # Past the window the order is BM25's, with scores that go on falling.
         for step in range(max(page.start - len(scores), 0), min(page.stop - len(scores), len(candidates.beyond))):

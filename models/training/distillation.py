@@ -5,15 +5,16 @@ import logging
 import re
 import tempfile
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 import transformers
 from onnxruntime.quantization import quantize_dynamic
 
-from models.arrays import Array, Floats
+from models.arrays import Array, Floats, Rows
 from models.encoder import Encoder, Tokenizer, Transformer
 from models.training.embedding import embed_all
 from models.whitening import whitening
@@ -24,26 +25,42 @@ _CHINESE = re.compile(r"[\u3000-\u9fff]")
 _NEEDED_PIECE = re.compile(r"▁?(.?|[ -@\[-~]+|[\u3000-\u9fff]+)", re.DOTALL)
 
 
+@dataclass(frozen=True)
+class Pretrained:
+    """A Hugging Face encoder with the pruned tokenizer that serves it."""
+
+    model: Any
+    tokenizer: Tokenizer
+    kept: Array  # the model's own id for each of that tokenizer's
+    opening: Rows
+    closing: Rows
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        model = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager", dtype=torch.float32).eval()
+        original = transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
+        original.no_padding()
+        original.no_truncation()
+        definition, kept = _prune(json.loads(original.to_str()), original.get_vocab_size())
+        tokenizer = Tokenizer(np.frombuffer(json.dumps(definition, ensure_ascii=False).encode(), np.uint8))
+
+        probe = original.encode("a")
+        first_word, last_word = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)[[0, -1]]
+        wrapped = np.searchsorted(kept, probe.ids).astype(np.int32)
+        return cls(model, tokenizer, kept, wrapped[:first_word], wrapped[last_word + 1 :])
+
+    def export(self) -> Transformer:
+        embeddings = self.model.cpu().get_input_embeddings().weight.detach().numpy()[self.kept].astype(np.float16)
+        return Transformer(_export(self.model), embeddings, self.opening, self.closing)
+
+
 def distil(name: str, folder: Path) -> Encoder:
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    model = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager", dtype=torch.float32).eval()
-    original = transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
-    original.no_padding()
-    original.no_truncation()
-    definition, kept = _prune(json.loads(original.to_str()), original.get_vocab_size())
-
-    probe = original.encode("a")
-    first_word, last_word = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)[[0, -1]]
-    wrapped = np.searchsorted(kept, probe.ids).astype(np.int32)
-    embeddings = model.get_input_embeddings().weight.detach().numpy()[kept].astype(np.float16)
-    transformer = Transformer(_export(model), embeddings, wrapped[:first_word], wrapped[last_word + 1 :])
-
-    states = embed_all(transformer, list(np.arange(len(kept), dtype=np.int32)[:, None]), "Distilling the encoder")
-    tokenizer = Tokenizer(np.frombuffer(json.dumps(definition, ensure_ascii=False).encode(), np.uint8))
-    return Encoder(
-        name, tokenizer, transformer, _token_table(states, [original.id_to_token(id) or "" for id in kept.tolist()])
-    )
+    pretrained = Pretrained.load(folder)
+    transformer, tokens = pretrained.export(), np.arange(len(pretrained.kept), dtype=np.int32)
+    states = embed_all(transformer, list(tokens[:, None]), "Distilling the encoder")
+    return Encoder(name, pretrained.tokenizer, transformer, _principal_components(states).astype(np.float16))
 
 
 def _prune(definition: dict[str, Any], size: int) -> tuple[dict[str, Any], Array]:

@@ -1,0 +1,1 @@
+"""What `indexer queries` does: pre-train on the query graph, fine-tune on labels, and list related queries."""

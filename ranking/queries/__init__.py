@@ -1,0 +1,1 @@
+"""The models that understand queries, as stored and served: classifier, matcher and related queries."""

@@ -1,0 +1,57 @@
+"""What other people searched for, as far as the caller may be told."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from corpus.documents import Scope
+from corpus.engines.protocol import Engine
+from models.arrays import Floats, Rows
+from models.dense import VectorIndex, quantize
+from models.query_heads import QueryEncoder
+from models.ragged import Ragged
+from models.stored import Stored
+
+MIN_PEOPLE = 5
+MIN_SIMILARITY = 0.5
+CANDIDATES = 200
+SEPARATOR = "\0"  # which normalised text never holds
+
+
+@dataclass(frozen=True, eq=False)
+class RelatedQueries(Stored):
+    """It holds only queries that `MIN_PEOPLE` different people searched."""
+
+    encoder: QueryEncoder
+    vectors: VectorIndex
+    entries: Ragged  # as UTF-8: each query, then the ids of the documents that it led to
+
+    @classmethod
+    def of(cls, encoder: QueryEncoder, vectors: Floats, entries: Sequence[Sequence[str]]) -> Self:
+        spelled = [np.frombuffer(SEPARATOR.join(entry).encode(), np.uint8) for entry in entries]
+        return cls(encoder, VectorIndex.of(quantize(vectors)), Ragged.of(spelled, np.uint8))
+
+    def nearest(self, text: str) -> tuple[Rows, Floats]:
+        return self.vectors.search(self.encoder.embed(text), CANDIDATES)
+
+    def find(self, text: str, engine: Engine, scope: Scope, size: int) -> list[tuple[str, float]]:
+        """The nearest other queries that led to a document which is in scope now, with their similarities."""
+        rows, similarities = self.nearest(text)
+        near = rows[similarities >= MIN_SIMILARITY]
+        found: list[tuple[str, float]] = []
+        start, step = 0, size + 1
+        while start < len(near) and len(found) < size:
+            entries = [self.entries[row].tobytes().decode().split(SEPARATOR) for row in near[start : start + step]]
+            visible = _visible([id for _, *ids in entries for id in ids], engine, scope)
+            for (query, *ids), similarity in zip(entries, similarities[start:].tolist(), strict=False):
+                if query != text and visible.intersection(ids):
+                    found.append((query, similarity))
+            start, step = start + step, 4 * step
+        return found[:size]
+
+
+def _visible(ids: list[str], engine: Engine, scope: Scope) -> set[str]:
+    versions = [document.version for document in engine.get(sorted(set(ids))).values()]
+    return {document.id for document in engine.fetch(versions, scope).values()} if versions else set()
