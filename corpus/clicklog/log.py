@@ -92,7 +92,7 @@ class ClickLog:
         manifest, theirs = self.manifest(), pl.col("user_id").eq_missing(user)
         stored = self._stored(manifest)
         times = [batch.loaded for batch in manifest.batches if _any(stored[batch.id].filter(theirs))]
-        times += scan_traffic(self.data).filter(theirs).select(_TIME.min()).drop_nulls().collect().to_series()
+        times.extend(scan_traffic(self.data).filter(theirs).select(_TIME).collect().to_series())
         manifest.forgotten = sorted({*manifest.forgotten, manifest.pseudonym(user)})
         self._commit(manifest, {})
         if self.skipped.exists():

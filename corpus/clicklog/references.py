@@ -39,12 +39,13 @@ def resolve(rows: pl.LazyFrame, documents: Sequence[Document]) -> pl.LazyFrame:
         owners = owners.filter("eligible", pl.col("key") != "")
         return reference.replace_strict(owners["key"], owners["document"], default=None, return_dtype=pl.Int32)
 
-    link = plain_url(pl.coalesce(url, doc_id))
+    link = pl.coalesce(url, doc_id)
     meant = pl.coalesce(
         find(pl.coalesce(doc_id, url), doc_id),
         find(url, url),
-        find(link, plain_url(url)),
-        find(plain_url(pl.coalesce(url, doc_id).str.replace("#.*", "")), plain_url(url)),
+        find(plain_url(link), plain_url(url)),
+        find(plain_url(link.str.replace("#.*", "")), plain_url(url)),
+        find(url + " " + plain_title(title), url + " " + plain_title(title)),
         # A title decides only where nothing speaks against it: another id or address is another document.
         pl.when(doc_id.is_null() & url.is_null()).then(find(plain_title(title), plain_title(title))),
         pl.when(doc_id.is_null()).then(find(plain_title(title), plain_title(title), among=url.is_null())),

@@ -6,12 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from corpus.clicklog.references import REFERENCES
 from indexer.loading.click_columns import ALIASES, NO, YES
-from indexer.reading.columns import Columns
+from indexer.reading.columns import Columns, missing_column
 from indexer.reading.lists import split_list
 from indexer.reading.records import as_cell
 
-_FIELDS = ("doc_id", "url", "title", "position", "clicked")
+_FIELDS = (*REFERENCES, "position", "clicked")
 _FLAGS = {*YES, *NO}
 
 Result = dict[str, str | None]
@@ -42,7 +43,7 @@ class ResultLists:
             return
         shown = [self._read(item) for item in split_list(listing or "")]
         for click in self._clicks(search, shown):
-            key = next((name for name in _FIELDS[:3] if click.get(name)), None)
+            key = next((name for name in REFERENCES if click.get(name)), None)
             if match := next((result for result in shown if key and result.get(key) == click[key]), None):
                 match["clicked"] = "1"
             else:
@@ -54,8 +55,8 @@ class ResultLists:
     def _clicks(self, search: Result, shown: list[Result]) -> list[Result]:
         """Clicks come as ids, as objects, as a flag for each result, or as the row's own document."""
         text = search["clicked"] or ""
-        own = {name: search[name] for name in _FIELDS[:4]}
-        if any(own[name] for name in _FIELDS[:3]) and not text.startswith("["):
+        own = {name: search[name] for name in (*REFERENCES, "position")}
+        if any(own[name] for name in REFERENCES) and not text.startswith("["):
             return [] if text.lower() in NO else [own]
         clicks = [self._read(item) for item in split_list(text)]
         flags = [(click.get("doc_id") or "").lower() for click in clicks]
@@ -70,4 +71,9 @@ class ResultLists:
     def _read(self, item: Any) -> Result:
         if not isinstance(item, dict):
             return {"doc_id": as_cell(item)}
-        return {name: as_cell(item[key]) for name, (key, *_) in self._candidates(tuple(item)).items()}
+        found = self._candidates(tuple(item))
+        if found.keys().isdisjoint(REFERENCES):
+            raise missing_column(
+                "in the list of results for doc_id, url or title", "doc_id", [f"LIST.{k}" for k in item]
+            )
+        return {name: as_cell(item[key]) for name, (key, *_) in found.items()}

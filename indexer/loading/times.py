@@ -14,10 +14,10 @@ from corpus.errors import ClickrankError
 _OFFSET = r"(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?"
 _PARTS = (
     r"(?i)^(?P<day>.*?)[T\s,:@_]*(?P<half>上午|下午)?\s*"
-    r"(?:(?P<hour>[0-2]?\d):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?\s*(?P<suffix>[AP]M)?"
+    r"(?:(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?\s*(?P<suffix>[AP]M)?"
     rf"\s*(?P<utc>Z|UTC|GMT)?\s*(?:{_OFFSET})?(?P<year> \d{{4}})?(?: ?[\[(].*[\])])?)?$"
 )
-_NUMERIC_DATE = r"^(?<a>[0-9]{1,2})[/.-](?<b>[0-9]{1,2})[/.-](?<c>[0-9]{4}|[0-9]{2})"
+_NUMERIC_DATE = r"^(?P<a>[0-9]{1,2})[/.-](?P<b>[0-9]{1,2})[/.-](?P<c>[0-9]{4}|[0-9]{2})"
 _EARLIEST, _LATEST = datetime(1990, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 _DAY = 86_400
 
@@ -117,13 +117,12 @@ class Clock:
         text = re.sub("[年月]", "-", text).rstrip("日号")
         if len(text) > 40 or ":" in text or text.isdecimal():
             return None
-        order = self.order if re.match(r"\d\d?[/.-]\d", text) else None
         try:
+            if numbers := re.fullmatch(_NUMERIC_DATE, text):
+                part = dict(zip(self.order or "dmy", numbers.groups(), strict=True))
+                text = f"{'20' * (len(part['y']) < 4)}{part['y']:0>2}-{part['m']}-{part['d']}"
             # The parser fills in what is missing; two defaults show whether it had to.
-            one, other = (
-                parse(text, default=datetime(2000 + n, n, n), dayfirst=order == "dmy", yearfirst=order == "ymd")
-                for n in (1, 3)
-            )
+            one, other = (parse(text, default=datetime(2000 + n, n, n)) for n in (1, 3))
         except (ValueError, OverflowError):
             return None
         return one.date() if one == other else None

@@ -30,7 +30,7 @@ def _endings(name: str) -> list[str]:
 class Columns:
     """The columns that a command wants."""
 
-    aliases: Mapping[str, Sequence[str]]  # each one's other names, likeliest first
+    aliases: Mapping[str, Sequence[str]]  # each one's other names, likeliest first; its own leads, if not listed
     required: Collection[str] = ()
     chosen: Mapping[str, str] = field(default_factory=dict)  # from --map
     ignored: Collection[str] = ()  # from --ignore
@@ -41,10 +41,9 @@ class Columns:
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
-        return {
-            wanted: [plain(name) for name in ([self.chosen[wanted]] if wanted in self.chosen else [wanted, *others])]
-            for wanted, others in self.aliases.items()
-        }
+        usual = {wanted: others if wanted in others else [wanted, *others] for wanted, others in self.aliases.items()}
+        named = usual | {wanted: [name] for wanted, name in self.chosen.items()}
+        return {wanted: [plain(name) for name in names] for wanted, names in named.items()}
 
     def candidates(self, names: Iterable[str]) -> dict[str, list[str]]:
         """For each wanted column that is there, the names that fit it best."""

@@ -64,6 +64,8 @@ def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     if text.lstrip().startswith("+++\n"):
         raise ClickrankError("its front matter is TOML; only YAML is read")
     if not (block := _FRONT_MATTER.match(text)):
+        if re.match(r"\s*---[ \t]*\n\w+:", text):
+            raise ClickrankError("its front matter has no closing ---")
         return {}, text
     try:
         details = yaml.load(block[1] or "", _FrontMatterLoader) or {}

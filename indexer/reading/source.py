@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from corpus.errors import ClickrankError
 from indexer.reading.limits import MAX_LINE, max_unpacked
@@ -90,9 +90,15 @@ def as_text(file: BinaryIO, encoding: str | None) -> io.TextIOWrapper:
         matches = from_bytes(_telling_sample(file), cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
         if not matches:
             raise ClickrankError("it is not text in a usual encoding; if it is text, name the encoding with --encoding")
-        encoding = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, ENCODINGS.index(m.encoding))).encoding
+        encoding = min(matches, key=_unlikeliness).encoding
     file.seek(0)
     return io.TextIOWrapper(file, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
+
+
+def _unlikeliness(match: CharsetMatch) -> tuple[bool, bool, float, int]:
+    """A few Chinese words are valid in several encodings. Big5 taken for GB18030 gives characters for private use."""
+    private = bool(re.search("[\ue000-\uf8ff]", str(match)))
+    return match.encoding != "utf_8", private, match.chaos, ENCODINGS.index(match.encoding)
 
 
 def _telling_sample(file: BinaryIO) -> bytes:
