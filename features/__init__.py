@@ -8,6 +8,7 @@ from features.clicked_queries import ClickedQueries
 from features.clicks import Clicks
 from features.clsm import ClsmCosine
 from features.group import FeatureGroup
+from features.language import Language
 from features.matching import Matching
 from features.ngrams import Ngrams
 from features.popularity import Popularity
@@ -22,6 +23,7 @@ GROUPS: dict[str, type[FeatureGroup[Any]]] = {
     "clsm": ClsmCosine,
     "click_graph": ClickGraph,
     "matching": Matching,
+    "language": Language,
     "ngrams": Ngrams,
     "clicks": Clicks,
     "popularity": Popularity,

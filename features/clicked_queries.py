@@ -54,7 +54,8 @@ class ClickedQueries(FeatureGroup[Sparse]):
         def compute(table: Sparse, rows: Rows) -> Floats:
             return table.dot(rows, terms, weights)[None]
 
-        return Reading(compute, self.index.search(terms, weights, PROPOSALS)[0])
+        found, _ = self.index.search(terms, weights, PROPOSALS)
+        return Reading(compute, found, convinced=len(found) > 0)
 
 
 def _query_terms(material: Material) -> Ragged:

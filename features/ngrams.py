@@ -10,7 +10,7 @@ from models.ngrams import NgramSpace, ngrams_of_each
 from models.sparse import InvertedIndex, Sparse
 
 PROPOSALS = 10
-FLOOR = 0.2
+CONVINCING = 0.3  # cosine
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,4 +37,5 @@ class Ngrams(FeatureGroup[Sparse]):
     def read(self, query: Query) -> Reading[Sparse]:
         weights = self.space.weigh(query.ngrams)
         nearest, cosines = self.index.search(query.ngrams, weights, PROPOSALS)
-        return Reading(lambda table, rows: table.dot(rows, query.ngrams, weights)[None], nearest[cosines > FLOOR])
+        convinced = len(cosines) > 0 and cosines[0] > CONVINCING
+        return Reading(lambda table, rows: table.dot(rows, query.ngrams, weights)[None], nearest, convinced)

@@ -9,7 +9,9 @@ from features.behaviour import BehaviourGroup
 from features.group import Column, Reading, score
 from features.texts import Query
 from features.view import View
-from models.arrays import Array, Floats, Rows
+from models.arrays import Array, Floats, Rows, largest
+
+PROPOSALS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class Popularity(BehaviourGroup):
     )
 
     statistics: Floats  # a column for each document, and a last one for those newer than the log
+    favourites: Rows
 
     @classmethod
     def fit(cls, view: View) -> Self:
@@ -38,7 +41,8 @@ class Popularity(BehaviourGroup):
             (votes + 1) / (looks * usual_rate + 1) * (looks.sum() > 0),
             looks / (looks.mean() + 1e-9),
         ]
-        return cls(view.material.documents.rows, np.array(statistics, np.float32))
+        favourites = largest((statistics[0] + statistics[1]).astype(np.float32), PROPOSALS)
+        return cls(view.material.documents.rows, np.array(statistics, np.float32), favourites)
 
     def read(self, query: Query) -> Reading[Rows]:
-        return Reading(lambda table, rows: self.statistics.take(table[rows], axis=1))
+        return Reading(lambda table, rows: self.statistics.take(table[rows], axis=1), self.favourites)

@@ -6,17 +6,15 @@ import numpy as np
 
 from features.group import FeatureGroup, Reading
 from features.texts import Query, Texts
-from models.arrays import NO_ROWS, Floats, Keys, Rows, hash_terms
+from models.arrays import Floats, Keys, Rows, hash_terms
 from models.dense import Directions, VectorIndex, cosines
-from models.ngrams import FIRST_IDEOGRAPH
 from models.sparse import Sparse
 from models.stored import Stored
 from models.votes import NEIGHBOURS, Votes
 
-DOCUMENT_PROPOSALS, VOTE_PROPOSALS = 15, 8
-FLOOR = 0.25
+DOCUMENT_PROPOSALS, VOTE_PROPOSALS = 20, 10
+CONVINCING = 0.25  # cosine
 SHARPNESS = 15.0
-BODY_WEIGHT = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +31,20 @@ class SemanticGroup(FeatureGroup[Embedded]):
     past_queries: VectorIndex
     votes: Votes
 
-    def read_vector(self, vector: Floats, propose: bool) -> Reading[Embedded]:
+    def read_vector(self, vector: Floats, meaningful: bool) -> Reading[Embedded]:
         tally = self.votes.tally(*self.past_queries.search(vector, NEIGHBOURS), SHARPNESS)
 
         def compute(table: Embedded, rows: Rows) -> Floats:
             return np.concatenate([cosines(table.vectors, rows, vector)[None], tally.columns(table.rows[rows])])
 
-        if not propose:
-            return Reading(compute, NO_ROWS)
         nearest, similarities = self.documents.search(vector, DOCUMENT_PROPOSALS)
-        return Reading(compute, np.concatenate([nearest[similarities > FLOOR], tally.leaders(VOTE_PROPOSALS, FLOOR)]))
+        convinced = meaningful and len(nearest) > 0 and similarities[0] > CONVINCING
+        return Reading(compute, np.concatenate([nearest, tally.leaders(VOTE_PROPOSALS)]), convinced)
 
 
 def is_language(query: Query, pieces: int) -> bool:
     """Any string has a vector, and some document is nearest to it. But gibberish falls apart into tiny pieces."""
-    if query.frequencies.any() or ord(max(query.text)) >= FIRST_IDEOGRAPH:
+    if query.frequencies.any() or query.chinese:
         return True
     return 0 < 2.5 * pieces <= sum(map(str.isalpha, query.text))
 

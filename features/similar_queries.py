@@ -16,7 +16,7 @@ from models.sparse import InvertedIndex
 from models.votes import NEIGHBOURS, Votes
 
 PROPOSALS = 10
-FLOOR = 0.2
+CONVINCING = 0.4  # cosine
 SHARPNESS = 8.0
 
 
@@ -38,4 +38,5 @@ class SimilarQueries(BehaviourGroup):
     def read(self, query: Query) -> Reading[Rows]:
         neighbours, cosines = self.index.search(query.ngrams, self.space.weigh(query.ngrams), NEIGHBOURS)
         tally = self.votes.tally(neighbours, cosines, SHARPNESS)
-        return Reading(lambda table, rows: tally.columns(table[rows]), tally.leaders(PROPOSALS, FLOOR))
+        convinced = len(cosines) > 0 and cosines[0] > CONVINCING
+        return Reading(lambda table, rows: tally.columns(table[rows]), tally.leaders(PROPOSALS), convinced)

@@ -13,7 +13,7 @@ from corpus.text import Analysis, Analyzer
 from models.arrays import Floats, Keys, Rows, hash_terms
 from models.lookup import Frequencies
 from models.ngrams import ngrams
-from models.positions import Positions
+from models.positions import Positions, chinese_share
 from models.ragged import Ragged
 from models.spelling import Speller
 from models.stored import Stored
@@ -64,6 +64,7 @@ class Query:
         self.lexicon = lexicon
         self.terms = hash_terms(analysis.terms)
         self.words = hash_terms(analysis.words[:MAX_WORDS])
+        self.chinese = chinese_share(analysis)
         self.frequencies = lexicon.frequencies.of(self.terms)
         self.idf = lexicon.frequencies.idf(self.terms)
 

@@ -1,7 +1,7 @@
 """Meaning by the transformer itself, which costs a few milliseconds a query. Clicks tune what is added to it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,12 @@ from models.lookup import Lookup
 from models.sparse import Sparse
 from models.token_table import TokenTable
 from models.votes import Votes
+from models.whitening import whitening
+
+BUDGET = 700_000  # tokens that training may run it on: about a minute of one core
+DIMENSIONS = 256
+WHITENING = 0.7
+TUNING_RATE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +30,7 @@ class TransformerVectors(SemanticGroup):
 
     tokenizer: Tokenizer
     transformer: Transformer
+    projection: Floats
     corrections: TokenTable
 
     @classmethod
@@ -32,36 +39,63 @@ class TransformerVectors(SemanticGroup):
 
         material, evidence = view.material, view.evidence
         assert material.encoder
-        query_states, document_states = material.once(_states)
+        untuned = material.once(untuned_space)
         query_bags, document_bags = material.once(_bags)
-        nothing = TokenTable.of(Lookup.of(np.empty(0, np.uint32)), document_states[:0])
-        corrections = tune_table(
-            nothing, Tower(query_bags, query_states), Tower(document_bags, document_states), evidence
-        )
-        vectors = quantize(document_states + corrections.embed_each(document_bags))
+        nothing = TokenTable.of(Lookup.of(np.empty(0, np.uint32)), untuned.documents[:0])
+        towers = Tower(query_bags, untuned.queries), Tower(document_bags, untuned.documents)
+        corrections = tune_table(nothing, *towers, evidence, TUNING_RATE)
+        vectors = quantize(untuned.documents + corrections.embed_each(document_bags))
         asked = evidence.clicked_queries()
         return cls(
             Embedded(vectors, material.documents.rows),
             VectorIndex.of(vectors),
-            VectorIndex.of(quantize(query_states[asked] + corrections.embed_each(query_bags.take(asked)))),
+            VectorIndex.of(quantize(untuned.queries[asked] + corrections.embed_each(query_bags.take(asked)))),
             Votes.of(evidence),
             material.encoder.tokenizer,
             material.encoder.transformer,
+            untuned.projection,
             corrections,
         )
 
     def describe(self, documents: Texts) -> Embedded:
-        states = np.stack([self.transformer.embed(tokens) for tokens in _document_tokens(documents, self.tokenizer)])
-        return Embedded(quantize(states + self.corrections.embed_each(_document_bags(documents))), documents.rows)
+        untuned = np.stack([self._embed(tokens) for tokens in _document_tokens(documents, self.tokenizer)])
+        return Embedded(quantize(untuned + self.corrections.embed_each(_document_bags(documents))), documents.rows)
 
     def read(self, query: Query) -> Reading[Embedded]:
         tokens = self.tokenizer.tokenize(query.text)
-        state = self.transformer.embed(tokens) if query.embedding is None else query.embedding
-        vector = unit(state + self.corrections.embed(word_tokens(query.words)))
-        return self.read_vector(vector, propose=is_language(query, len(tokens)))
+        untuned = self._embed(tokens) if query.embedding is None else query.embedding
+        vector = unit(untuned + self.corrections.embed(word_tokens(query.words)))
+        return self.read_vector(vector, meaningful=is_language(query, len(tokens)))
+
+    def _embed(self, tokens: Rows) -> Floats:
+        return unit(self.transformer.embed(tokens) @ self.projection)
 
 
-def tokens_to_embed(material: Material) -> list[Rows]:
+class Untuned(NamedTuple):
+    queries: Floats
+    documents: Floats
+    projection: Floats
+
+
+def is_affordable(material: Material) -> bool:
+    # A text has a token for each of its words at least, which spares tokenizing a corpus that is far too large.
+    words = sum(min(len(title.words), TRANSFORMER_TOKENS) for title in material.documents.titles)
+    return bool(material.encoder) and words <= BUDGET and sum(map(len, material.once(_tokens))) <= BUDGET
+
+
+def untuned_space(material: Material) -> Untuned:
+    from models.training.embedding import embed_remembering
+
+    assert material.encoder
+    states = unit(embed_remembering(material.encoder.transformer, material.once(_tokens), material.memo))
+    projection = np.ascontiguousarray(whitening(states, np.ones(len(states)), WHITENING)[:, :DIMENSIONS])
+    queries, documents = np.split(unit(states @ projection), [len(material.queries)])
+    for query, vector in zip(material.queries, queries, strict=True):
+        query.embedding = vector
+    return Untuned(queries, documents, projection)
+
+
+def _tokens(material: Material) -> list[Rows]:
     """The queries', then the documents'."""
     assert material.encoder
     tokenizer = material.encoder.tokenizer
@@ -72,16 +106,6 @@ def tokens_to_embed(material: Material) -> list[Rows]:
 def _document_tokens(documents: Texts, tokenizer: Tokenizer) -> list[Rows]:
     texts = zip(documents.titles, documents.bodies, strict=True)
     return [tokenizer.tokenize(f"{title.text} {body.text[:300]}")[:TRANSFORMER_TOKENS] for title, body in texts]
-
-
-def _states(material: Material) -> tuple[Floats, Floats]:
-    from models.training.embedding import embed_remembering
-
-    assert material.encoder
-    states = unit(embed_remembering(material.encoder.transformer, material.once(tokens_to_embed), material.memo))
-    for query, state in zip(material.queries, states, strict=False):
-        query.embedding = state
-    return states[: len(material.queries)], states[len(material.queries) :]
 
 
 def _bags(material: Material) -> tuple[Sparse, Sparse]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from features.group import Reading, score
-from features.semantic import BODY_WEIGHT, Embedded, SemanticGroup, bags, identity_tokens, is_language, word_tokens
+from features.semantic import Embedded, SemanticGroup, bags, identity_tokens, is_language, word_tokens
 from features.texts import Query, Texts
 from features.view import Material, View
 from models.arrays import Floats, Keys, hash_terms, unit
@@ -21,6 +21,8 @@ from models.whitening import whitening
 RANDOM_DIMENSIONS = 256
 BODY_TERMS = 300
 ID = 1
+BODY_WEIGHT = 1
+TUNING_RATE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Vectors(SemanticGroup):
 
         material, evidence = view.material, view.evidence
         queries, documents = material.once(_bags)
-        tokens = tune_table(material.once(untuned_table), Tower(queries), Tower(documents), evidence)
+        tokens = tune_table(material.once(untuned_table), Tower(queries), Tower(documents), evidence, TUNING_RATE)
         vectors = quantize(tokens.embed_each(documents))
         past_queries = quantize(tokens.embed_each(queries.take(evidence.clicked_queries())))
         return cls(
@@ -54,7 +56,7 @@ class Vectors(SemanticGroup):
     def read(self, query: Query) -> Reading[Embedded]:
         pieces = _pieces(query.text, query.terms, self.tokenizer)
         vector = unit(self.tokens.embed(np.concatenate([pieces, word_tokens(query.words)])))
-        return self.read_vector(vector, propose=not self.tokenizer or is_language(query, len(pieces)))
+        return self.read_vector(vector, meaningful=self.tokenizer is not None and is_language(query, len(pieces)))
 
 
 def untuned_vectors(material: Material) -> Floats:

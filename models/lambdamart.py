@@ -8,7 +8,7 @@ from models.arrays import Array, Floats
 from models.forest import MAX_LEAVES, Forest
 
 TOP_GRADE = 10
-TREES = 120
+TREES = 200
 PARAMETERS = {
     "objective": "lambdarank",
     "label_gain": list(range(TOP_GRADE + 1)),
@@ -16,8 +16,8 @@ PARAMETERS = {
     "num_leaves": MAX_LEAVES,
     "learning_rate": 0.1,
     "min_data_in_leaf": 20,
-    "lambda_l2": 20,  # heavy against a small log's gradients, so that its ranker stays near the starting scores
-    "feature_fraction": 0.5,
+    "lambda_l2": 10,  # heavy against a small log's gradients, so that its ranker stays near the starting scores
+    "feature_fraction": 0.35,
     "max_bin": 63,
     "use_missing": False,
     "deterministic": True,

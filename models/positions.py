@@ -8,6 +8,7 @@ import numpy as np
 
 from corpus.text import Analysis
 from models.arrays import Array, Floats, Keys, Rows, hash_terms, kernel, lower_bound
+from models.ngrams import FIRST_IDEOGRAPH
 from models.ragged import Ragged
 from models.stored import Stored
 
@@ -22,16 +23,20 @@ class Positions(Stored):
 
     entries: Ragged  # key << POSITION_BITS | position, ascending
     lengths: Floats  # a row for each document: terms in its title, terms in its body, words in its title
+    chinese: Floats  # the share of each title's words
 
     @classmethod
     def of(cls, documents: Iterable[tuple[Analysis, Analysis]]) -> Self:
-        rows, lengths = [], []
+        rows, lengths, chinese = [], [], []
         for title, body in documents:
             positions = np.array([*_word_numbers(title, 0), *_word_numbers(body, BODY)], np.int64)
             keys = hash_terms(title.terms + body.terms).astype(np.int64)
             rows.append(np.sort(keys << POSITION_BITS | np.minimum(positions, POSITION_MASK)))
             lengths.append((len(title.terms), len(body.terms), len(title.words)))
-        return cls(Ragged.of(rows, np.int64), np.array(lengths, np.float32).reshape(-1, 3))
+            chinese.append(chinese_share(title))
+        return cls(
+            Ragged.of(rows, np.int64), np.array(lengths, np.float32).reshape(-1, 3), np.array(chinese, np.float32)
+        )
 
     def distinct_terms(self) -> Keys:
         """Each document's, one document after another."""
@@ -43,6 +48,14 @@ class Positions(Stored):
     def counts(self, rows: Rows, terms: Keys) -> Floats:
         """Each term's frequency in each of these documents."""
         return _counts(self.entries.offsets, self.entries.values, rows, terms)
+
+
+def chinese_share(text: Analysis) -> float:
+    return (
+        0.0
+        if text.text.isascii()
+        else sum(word >= chr(FIRST_IDEOGRAPH) for word in text.words) / max(len(text.words), 1)
+    )
 
 
 def _word_numbers(text: Analysis, start: int) -> Iterator[int]:

@@ -37,9 +37,8 @@ class Tally:
     documents: Rows  # ascending
     scores: Floats  # two rows: each document's share of the vote, and the similarity of its nearest voter
 
-    def leaders(self, k: int, floor: float) -> Rows:
-        """Of those that have a voter at least this similar."""
-        return self.documents[largest(self.scores[0] * (self.scores[1] >= floor), k)]
+    def leaders(self, k: int) -> Rows:
+        return self.documents[largest(self.scores[0], k)]
 
     def columns(self, documents: Rows) -> Floats:
         return gather(self.documents, self.scores, documents)

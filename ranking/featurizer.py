@@ -56,7 +56,8 @@ class Featurizer:
             query.analysis.terms, scope, max(depth, WINDOW), self.fitted.catalogue.ids_of(proposed)
         )
         window = hits.matched[:WINDOW]
-        extra = set(hits.proposed).difference(window)
+        means_something = window or any(reading.convinced for reading in readings.values())
+        extra = set(hits.proposed).difference(window) if means_something else set()
         versions, features = self.compute(readings, window + sorted(extra), lambda new: self.engine.fetch(new, scope))
         beyond = [version for version in hits.matched[WINDOW:] if version not in extra]
         return Candidates(versions, len(window), features, beyond)

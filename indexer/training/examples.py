@@ -19,6 +19,10 @@ from models.votes import gather
 from ranking.featurizer import Featurizer, Fitted
 from ranking.ranker import Ranker
 
+# For each failed search that a reformulation tells us the answer to, about this many were given up. Left
+# uncorrected, the log would make the old ranking look better than it is.
+UNRECORDED_FAILURES = 3
+
 
 @dataclass(frozen=True)
 class Example:
@@ -32,7 +36,7 @@ class Example:
     gains: Floats
     looks: Floats
     all_gains: Floats  # also of the documents that are not candidates
-    votes: float
+    weight: float
 
     def select(self, ranker: Ranker) -> tuple[Array, Floats]:
         """Which of `documents` this ranker would have as candidates, and their features."""
@@ -79,5 +83,5 @@ def make_examples(history: History, fitted: Fitted, labels: Evidence, queries: R
             for name, reading in readings.items()
         }
         features = dict(zip(readings, np.split(candidates.features, bounds), strict=True))
-        votes = float(labels.pairs.weights[span].sum())
-        yield Example(number, documents, features, candidates.matched, proposed, gains, looks, judged[0], votes)
+        weight = float(np.log2(1 + (labels.pairs.weights[span] + UNRECORDED_FAILURES * labels.credit[span]).sum()))
+        yield Example(number, documents, features, candidates.matched, proposed, gains, looks, judged[0], weight)

@@ -11,7 +11,7 @@ from models.searches import Log, Mask
 
 FOLDS = 5
 PERIOD = 0.12  # the share of the sessions that each fold holds out
-NEW_QUERIES, NEW_DOCUMENTS = 0.08, 0.1
+NEW_QUERIES, NEW_DOCUMENTS = 0.08, 0.16
 
 
 class Fold(NamedTuple):
@@ -30,8 +30,18 @@ def folds(history: History, log: Log) -> Iterator[Fold]:
     for fold in range(FOLDS):
         future = (age < fold * PERIOD) & timed
         held = (age // PERIOD == fold) | whole_sessions(log, query_lots // NEW_QUERIES == fold)
-        known_documents = document_lots // NEW_DOCUMENTS != fold
-        yield Fold(log.restrict(~held & ~future, known_documents), log.restrict(held & ~future))
+        yield Fold(
+            _forget(log.restrict(~held & ~future), document_lots / NEW_DOCUMENTS - fold), log.restrict(held & ~future)
+        )
+
+
+def _forget(log: Log, turns: Array) -> Log:
+    """As if nobody had needed the documents whose turn (0 to 1) it is yet, and a third had not even existed."""
+    shown = log.impressions
+    unneeded = (turns >= 0) & (turns < 1)
+    undisturbed = np.ones(len(log.included), bool)
+    undisturbed[shown.search[shown.clicked & unneeded[shown.document]]] = False
+    return log.restrict(undisturbed, ~(unneeded & (turns < 1 / 3)))
 
 
 def recency(log: Log) -> Array:

@@ -13,10 +13,11 @@ from corpus.engines.protocol import Engine
 from corpus.errors import ClickrankError
 from corpus.text import Analyzer
 from features.texts import Lexicon, Query, Texts
+from features.transformer import is_affordable, untuned_space
 from features.vectors import untuned_vectors
 from features.view import Material
+from models.arrays import Floats
 from models.encoder import Encoder
-from models.ngrams import FIRST_IDEOGRAPH
 from models.reformulations import find_rephrasings
 from models.searches import Impressions, Log, Searches
 from ranking.catalogue import Catalogue
@@ -56,9 +57,8 @@ def read_history(
     query = column(searches["query"].replace_strict(typed, [numbers[analysis.text] for analysis in analyses]))
     session = column(searches["session"])
     day = (searches["timestamp"].dt.epoch("ms") / 86_400_000).to_numpy()
-    chinese = np.array([ord(max(q.text, default=" ")) >= FIRST_IDEOGRAPH for q in queries], bool)
-    vectors = untuned_vectors(material) if encoder else None
-    rephrased = find_rephrasings(query, session, day, [q.ngrams for q in queries], chinese, vectors)
+    chinese = np.array([q.chinese > 0 for q in queries], bool)
+    rephrased = find_rephrasings(query, session, day, [q.ngrams for q in queries], chinese, _meanings(material))
     log = Log(
         Searches(query, column(searches["user"]), session, day, rephrased),
         Impressions(*map(column, results["search", "document", "position"]), results["clicked"].to_numpy()),
@@ -70,3 +70,10 @@ def read_history(
     return History(
         engine, analyzer, documents, Catalogue.of(documents), lexicon, material, log.restrict(searchable[query])
     )
+
+
+def _meanings(material: Material) -> Floats | None:
+    """The best vectors of the queries that owe nothing to clicks."""
+    if is_affordable(material):
+        return material.once(untuned_space).queries
+    return untuned_vectors(material) if material.encoder else None

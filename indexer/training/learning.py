@@ -10,7 +10,7 @@ from models.lambdamart import TOP_GRADE, RankingData, fit_lambdamart
 from ranking.ranker import Ranker, columns_of
 
 HARDEST, AT_RANDOM = 20, 12  # of a list's unclicked candidates, those that the trees learn from
-UNSHOWN = 1.0
+MAX_ROWS = 1000  # of one list; LightGBM refuses ten times as many
 
 
 def ranking_data(examples: Sequence[Example], ranker: Ranker) -> RankingData | None:
@@ -26,10 +26,10 @@ def ranking_data(examples: Sequence[Example], ranker: Ranker) -> RankingData | N
         kept = (gains > 0) | (example.looks[chosen] > 0)
         kept[order[:HARDEST]] = True
         kept[random.permutation(order[HARDEST:])[:AT_RANDOM]] = True
-        kept[np.cumsum(kept) > 1000] = False
+        kept[np.cumsum(kept) > MAX_ROWS] = False
         features.append(columns[:, kept].T)
         grades.append(np.rint(TOP_GRADE * gains[kept] / gains.max()))
-        weights.append(np.full(kept.sum(), np.log2(1 + example.votes), np.float32))
+        weights.append(np.full(kept.sum(), example.weight, np.float32))
     if not features:
         return None
     return RankingData(*map(np.concatenate, (features, grades, weights)), np.array([len(each) for each in grades]))

@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from features import BEST, GROUPS, PAPER
-from features.transformer import tokens_to_embed
+from features.transformer import is_affordable
 from indexer.training.examples import Example, fit_groups, make_examples, scores
 from indexer.training.folds import folds, lots
 from indexer.training.history import History
@@ -26,7 +26,6 @@ from ranking.ranker import Ranker
 MIN_VOTES, MIN_QUERIES = 50, 20  # below which a log is too small to learn from
 ENOUGH_EXAMPLES = 6000
 VALIDATION = 0.2  # the share of the queries whose recent examples the trees never see
-TRANSFORMER_BUDGET = 700_000  # tokens: over a minute of one core
 TRANSFORMER_GAIN = 0.005  # in NDCG@10, that is worth its milliseconds
 
 Say = Callable[[str], None]
@@ -45,10 +44,9 @@ def can_learn_from(log: Log) -> bool:
 
 def usable_groups(history: History, say: Say) -> list[str]:
     """Those of `best` that this history allows."""
-    material = history.material
-    if material.encoder:
-        if sum(map(len, material.once(tokens_to_embed))) <= TRANSFORMER_BUDGET:
-            return BEST
+    if is_affordable(history.material):
+        return BEST
+    if history.material.encoder:
         say("The transformer is left out: there is too much text to run it on. Its token table is used.")
     return [name for name in BEST if name != "transformer"]
 

@@ -49,7 +49,7 @@ def train_clsm(queries: Ragged, titles: Ragged, evidence: Evidence, shape: ClsmS
     network = ClsmNetwork(vocabulary, shape)
     queries, titles = (Ragged(*word_windows(vocabulary, texts, shape.window)) for texts in (queries, titles))
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
-    for batch in sample_batches(evidence, EPOCHS, MAX_STEPS):
+    for batch in sample_batches(evidence, EPOCHS, MAX_STEPS, random_negatives=64):
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(1, 2 * (1 - batch.progress))
         optimizer.zero_grad()
         backpropagate(network(queries, batch.queries), network(titles, batch.documents), batch, GAMMA)

@@ -14,8 +14,7 @@ from models.token_table import TokenTable
 from models.training.towers import backpropagate, sample_batches
 
 GAMMA = 12
-LEARNING_RATE = 0.05
-EPOCHS, MAX_STEPS = 4, 300
+EPOCHS, MAX_STEPS = 6, 400
 INITIAL_ACCUMULATOR = 1.0  # so that a token's first, slight error moves it only slightly
 
 
@@ -27,7 +26,7 @@ class Tower:
     base: Floats | None = None
 
 
-def tune_table(start: TokenTable, queries: Tower, documents: Tower, evidence: Evidence) -> TokenTable:
+def tune_table(start: TokenTable, queries: Tower, documents: Tower, evidence: Evidence, rate: float) -> TokenTable:
     """Adagrad on the rows that each batch touches. A clicked query's tokens that `start` lacks begin at zero."""
     asked = queries.bags.take(evidence.clicked_queries()).values
     answered = documents.bags.take(np.unique(evidence.votes.values)).values
@@ -39,7 +38,8 @@ def tune_table(start: TokenTable, queries: Tower, documents: Tower, evidence: Ev
     squares = np.full(len(table), INITIAL_ACCUMULATOR, np.float32)
 
     query_bags, document_bags = _matrix(queries.bags, tokens), _matrix(documents.bags, tokens)
-    for batch in sample_batches(evidence, EPOCHS, MAX_STEPS):
+    # Random negatives would push away the documents that nobody has needed yet, and did not help the others.
+    for batch in sample_batches(evidence, EPOCHS, MAX_STEPS, random_negatives=0):
         bags = sparse.vstack([query_bags[batch.queries], document_bags[batch.documents]], format="csr")
         sums = bags @ table
         if queries.base is not None and documents.base is not None:
@@ -51,7 +51,7 @@ def tune_table(start: TokenTable, queries: Tower, documents: Tower, evidence: Ev
         touched = sparse.csr_array((bags.data, columns, bags.indptr), (len(sums), len(rows)))
         gradient = touched.T.tocsr() @ np.asarray(vectors.grad)
         squares[rows] += np.einsum("ij,ij->i", gradient, gradient)
-        gradient *= (LEARNING_RATE / np.sqrt(squares[rows]))[:, None]
+        gradient *= (rate / np.sqrt(squares[rows]))[:, None]
         table[rows] -= gradient
     return TokenTable.of(tokens, table)
 

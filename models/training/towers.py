@@ -11,7 +11,6 @@ from models.arrays import Array
 from models.click_model import Evidence
 
 BATCH = 256
-RANDOM_NEGATIVES = 96
 
 torch.set_num_threads(1)  # the same result on any machine; models train side by side instead
 
@@ -23,7 +22,7 @@ class Batch(NamedTuple):
     progress: float  # from 0 to 1
 
 
-def sample_batches(evidence: Evidence, epochs: float, max_steps: int) -> Iterator[Batch]:
+def sample_batches(evidence: Evidence, epochs: float, max_steps: int, random_negatives: int) -> Iterator[Batch]:
     """Clicked pairs, with documents that were shown for the same queries but not clicked, and some at random."""
     clicked, skipped = evidence.votes, evidence.skipped()
     if not len(clicked.values):
@@ -36,7 +35,7 @@ def sample_batches(evidence: Evidence, epochs: float, max_steps: int) -> Iterato
     chances = clicked.weights / np.sqrt(1 + clicked.sums()[owners]) * evidence.trust()
     for step, pairs in enumerate(random.choice(len(chances), (steps, size), p=chances / chances.sum())):
         passed_over = random.permutation(skipped.values[skipped.locate(owners[pairs])[1]])[: size // 2]
-        strangers = random.integers(evidence.documents, size=RANDOM_NEGATIVES)
+        strangers = random.integers(evidence.documents, size=random_negatives)
         documents, slot = np.unique(
             np.concatenate([clicked.values[pairs], passed_over, strangers]), return_inverse=True
         )
