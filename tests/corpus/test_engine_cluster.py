@@ -32,6 +32,8 @@ class Handler(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
         self.server.requests.append(self)
         status, content = self.server.respond(self)
+        if status is None:
+            return
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
         self.send_header("content-length", len(content))
@@ -119,6 +121,12 @@ def test_a_private_certificate_is_trusted_only_once_it_is_named(mock, tmp_path, 
     mock.socket = context.wrap_socket(mock.socket, server_side=True)
     assert "CLICKRANK_ENGINE_CA" in failure(f"https://{mock.address}")
     assert search(f"https://{mock.address}", engine_ca=certificate) == ([], [], [])
+
+
+def test_a_dropped_connection_costs_no_search(mock):
+    answers = iter([(None, None), (200, {"responses": [WHOLE, WHOLE]})])
+    mock.respond = lambda _: next(answers)
+    assert search(f"http://{mock.address}") == ([], [], [])
 
 
 def test_a_starting_cluster_that_lists_no_index_is_not_an_empty_one(mock):

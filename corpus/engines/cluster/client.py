@@ -22,6 +22,10 @@ SCROLL_PAGE = 500
 SCROLL_LIFE = "10m"
 
 
+class UnreachableError(EngineUnavailableError):
+    """The connection was refused or dropped."""
+
+
 class RefusedError(EngineUnavailableError):
     """The cluster answered, but with an error."""
 
@@ -58,7 +62,7 @@ class Client:
         except TlsError as error:
             raise EngineUnavailableError(f"{self.name} failed TLS; see CLICKRANK_ENGINE_CA ({error.message})") from None
         except TransportError as error:
-            raise EngineUnavailableError(f"{self.name} cannot be reached ({error.message})") from None
+            raise UnreachableError(f"{self.name} cannot be reached ({error.message})") from None
         answer = None
         with suppress(orjson.JSONDecodeError):
             answer = orjson.loads(data)

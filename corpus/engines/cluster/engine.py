@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from corpus.documents import Document, Scope
-from corpus.engines.cluster.client import Client, Json, RefusedError
+from corpus.engines.cluster.client import Client, Json, RefusedError, UnreachableError
 from corpus.engines.cluster.indexes import Indexes
 from corpus.engines.cluster.writer import Writer
 from corpus.engines.protocol import MAX_HITS, Hits
@@ -101,7 +101,10 @@ class ClusterEngine:
     def _send(self, index: str, searches: list[Json], deadline: float) -> list[Json]:
         header = {"index": index, "preference": SAME_REPLICA}
         lines = [line for search in searches for line in (header, search)]
-        answer = self._client.request("POST", "/_msearch", lines, deadline)
+        try:
+            answer = self._client.request("POST", "/_msearch", lines, deadline)
+        except UnreachableError:  # load balancers drop idle connections without a word
+            answer = self._client.request("POST", "/_msearch", lines, deadline)
         if len(answer.get("responses", ())) != len(searches):
             raise EngineUnavailableError(f"{self._client.name} is not Elasticsearch or OpenSearch")
         return [self._client.whole(part) for part in answer["responses"]]
