@@ -32,6 +32,7 @@ class Pretrained:
     model: Any
     tokenizer: Tokenizer
     kept: Array  # the model's own id for each of that tokenizer's
+    pieces: list[str]  # and its text
     opening: Rows
     closing: Rows
 
@@ -49,7 +50,8 @@ class Pretrained:
         probe = original.encode("a")
         first_word, last_word = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)[[0, -1]]
         wrapped = np.searchsorted(kept, probe.ids).astype(np.int32)
-        return cls(model, tokenizer, kept, wrapped[:first_word], wrapped[last_word + 1 :])
+        pieces = [original.id_to_token(id) or "" for id in kept.tolist()]
+        return cls(model, tokenizer, kept, pieces, wrapped[:first_word], wrapped[last_word + 1 :])
 
     def export(self) -> Transformer:
         embeddings = self.model.cpu().get_input_embeddings().weight.detach().numpy()[self.kept].astype(np.float16)
@@ -60,7 +62,7 @@ def distil(name: str, folder: Path) -> Encoder:
     pretrained = Pretrained.load(folder)
     transformer, tokens = pretrained.export(), np.arange(len(pretrained.kept), dtype=np.int32)
     states = embed_all(transformer, list(tokens[:, None]), "Distilling the encoder")
-    return Encoder(name, pretrained.tokenizer, transformer, _principal_components(states).astype(np.float16))
+    return Encoder(name, pretrained.tokenizer, transformer, _token_table(states, pretrained.pieces))
 
 
 def _prune(definition: dict[str, Any], size: int) -> tuple[dict[str, Any], Array]:
