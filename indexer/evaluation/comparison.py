@@ -75,7 +75,8 @@ def compare(settings: Settings, names: Sequence[str], options: Options) -> Compa
         # Drawn as people search: a query's chance grows with the number of them.
         drawn = np.argsort(np.random.default_rng(0).exponential(size=len(asked)) / asked["people"].to_numpy())
         asked = asked[drawn[: options.queries]]
-        differing, pairs = 0, []
+        pairs: list[Pair] = []
+        differing = 0
         for query, people, private in tqdm(asked.rows(), "Searching", leave=False, disable=None):
             pages = (top_results(s.searcher, query, s.ranker, options.scope, options.depth) for s in sides)
             first, second = ([result.document for result in page] for page in pages)

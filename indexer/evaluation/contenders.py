@@ -12,6 +12,7 @@ from indexer.training.learning import learn_ranker, ranking_data
 from models.arrays import Array
 from models.metrics import ndcg
 from models.training.learners import Learner
+from models.training.learners.lists import preferences
 from ranking.ranker import Ranker
 
 FOLDS = 5
@@ -54,8 +55,8 @@ def of_learner(learner: Learner, groups: Sequence[str]) -> Contender:
     def learn(examples: Sequence[Example]) -> Order:
         # Training thins each list, as its trees only correct a blend. From nothing, a learner needs it whole.
         data = ranking_data([replace(example, looks=np.ones_like(example.looks)) for example in examples], blank)
-        if data is None:
-            raise ClickrankError("there is nothing to learn from: BM25 finds no clicked document beside another")
+        if data is None or not len(preferences(data)[0]):
+            raise ClickrankError("there is nothing to learn from: no list of BM25's has a better and a worse result")
         score = learner(data)
 
         def order(example: Example) -> Array:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from corpus.clicklog.references import REFERENCES
 from corpus.errors import ClickrankError
+from indexer.evaluation.rows import sound, text_of
 from indexer.evaluation.trec import is_qrels, read_qrels, read_topics
 from indexer.loading.click_columns import ALIASES as CLICK_ALIASES
 from indexer.loading.click_columns import NO, YES
 from indexer.reading.columns import Columns, missing_column
 from indexer.reading.formats import read_records
-from indexer.reading.grid import BLANKS
-from indexer.reading.records import Record, as_cell
+from indexer.reading.records import Record
 from indexer.reading.source import Source, blamed
 
 _GRADE = "relevance rating judgment judgement label score rel relevant relevancy gain"
@@ -78,28 +78,22 @@ def _judgments(
             raise missing_column("for the grade", "grade", names)
         return mapping
 
-    for line, fields, problem in records:
-        if problem:
-            raise ClickrankError(f"line {line}: {problem}")
+    for line, fields in sound(records):
         nested = {name: value for name, value in fields.items() if name.partition(".")[0].casefold() == NESTED}
         if not isinstance(nested.get(NESTED) or {}, dict):  # a plain column of that name
             nested = {}
         mapping = match(tuple(name for name in fields if name not in nested), bool(nested))
-        cells = {field: _text(fields[name]) for field, name in mapping.items()}
+        cells = {field: text_of(fields[name]) for field, name in mapping.items()}
         query, by_id = _query(cells, queries, line)
         segments = _segments(fields.get(mapping.get("segments", "")))
         for name, grade in nested.items():
             if id := name.partition(".")[2]:
-                yield Judgment(query, id, None, None, _grade(_text(grade), line), segments), by_id
+                yield Judgment(query, id, None, None, _grade(text_of(grade), line), segments), by_id
         if not nested:
             doc_id, url, title = map(cells.get, REFERENCES)
             if not (doc_id or url or title):
                 raise ClickrankError(f"line {line} names no document")
             yield Judgment(query, doc_id, url, title, _grade(cells.get("grade", "1"), line), segments), by_id
-
-
-def _text(value: Any) -> str | None:
-    return (as_cell(value) or "").strip(BLANKS) or None
 
 
 def _query(cells: Mapping[str, str | None], queries: Mapping[str, str] | None, line: int) -> tuple[str, bool]:
@@ -127,5 +121,5 @@ def _grade(text: str | None, line: int) -> float | None:
 
 
 def _segments(value: Any) -> tuple[str, ...]:
-    names = value if isinstance(value, list) else re.split("[,;|]", _text(value) or "")
-    return tuple(filter(None, map(_text, names)))
+    names = value if isinstance(value, list) else re.split("[,;|]", text_of(value) or "")
+    return tuple(filter(None, map(text_of, names)))

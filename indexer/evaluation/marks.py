@@ -13,6 +13,7 @@ from scipy.stats import binomtest
 from corpus.errors import ClickrankError
 from corpus.text.normalize import normalize
 from indexer.evaluation.report import FORMAT, paragraph
+from indexer.evaluation.rows import sound, text_of
 from indexer.evaluation.sheet import Key
 from indexer.evaluation.statistics import CONFIDENCE, Difference
 from indexer.reading import Columns
@@ -46,13 +47,15 @@ class Verdict:
 
     def __str__(self) -> str:
         gsb = self.delta_gsb
-        winner = self.a if gsb.low > 0 else self.b if gsb.high < 0 else None
+        clear = gsb.low * gsb.high > 0 and gsb.p < 1 - CONFIDENCE
         lines = [
             f"{self.a} against {self.b}: Good {self.good:,}, Same {self.same:,}, Bad {self.bad:,},"
             f" on {self.queries:,} queries ({self.unmarked:,} more have no mark).",
             f"ΔGSB {gsb.mean:+.1%} ({CONFIDENCE:.0%} interval {gsb.low:+.1%} to {gsb.high:+.1%};"
             f" sign test, p {gsb.p_text}).",
-            f"People prefer {winner}." if winner else "These marks cannot tell the two apart.",
+            f"The marks favour {self.a if gsb.mean > 0 else self.b}."
+            if clear
+            else "These marks cannot tell the two apart.",
         ]
         return "\n".join(map(paragraph, lines))
 
@@ -94,11 +97,9 @@ def delta_gsb(marks: Array) -> Difference:
 
 
 def _marked_rows(source: Source, wanted: Columns) -> Iterator[tuple[int, str, int]]:
-    for line, fields, problem in read_records(source, wanted):
-        if problem:
-            raise ClickrankError(f"line {line}: {problem}")
+    for line, fields in sound(read_records(source, wanted)):
         cells = (fields[name] for name in wanted.match(list(fields)).values())
-        code, mark = (normalize("" if cell is None else str(cell)).strip("'.。! ") for cell in cells)
+        code, mark = (normalize(text_of(cell) or "").strip("'.。! ") for cell in cells)
         if mark and mark not in MARKS:
             raise ClickrankError(f"line {line}: the mark {mark[:40]!r} is not Good, Same or Bad (好, 一样 or 差)")
         if mark:

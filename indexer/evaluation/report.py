@@ -108,14 +108,15 @@ def _sections(report: Report) -> Iterator[str]:
     intervals = f"Intervals are {CONFIDENCE:.0%}, and p is from a paired t-test against BM25."
     yield paragraph(f"{_verdict(report)} {intervals}".strip())
     yield "NDCG@10 by segment:"
+    challengers = [ranker for ranker in report.rankers if ranker == "best"]
     yield table(
-        ["Segment", "Queries", *report.rankers, "best less BM25"],
+        ["Segment", "Queries", *report.rankers, *(f"{ranker} less BM25" for ranker in challengers)],
         (
             [
                 name,
                 f"{scores['bm25']['queries']:,}",
                 *(str(scores[ranker]["ndcg@10"]) if ranker in scores else "" for ranker in report.rankers),
-                str(scores["best"]["gain"]) if "best" in scores else "",
+                *(str(scores[ranker]["gain"]) for ranker in challengers),
             ]
             for name, scores in report.segments.items()
         ),

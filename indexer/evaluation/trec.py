@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from corpus.errors import ClickrankError
+from indexer.evaluation.rows import sound, text_of
 from indexer.reading import Columns
 from indexer.reading.formats import read_records
 from indexer.reading.grid import BLANKS, HEADER_WITHIN
@@ -21,14 +23,15 @@ _ITERATION_AND_GRADE = re.compile(r"(?i)(q0|\d+(\.\d+)?) [-+]?\d+(\.\d+)?")
 _TOPIC_START = re.compile(r"(?i)<top(?:ic)?(?=[\s>])")
 _TOPIC_NUMBER = re.compile(r"""(?i)(?:number=["']|<num>\s*(?:number:\s*)?)([^\s<"']+)""")
 _TOPIC_TEXT = re.compile(r"(?i)<(?:query|title)>\s*(?:topic:)?([^<]*)")
-_TOPIC_LINE = re.compile(r"([^\s:,;]+)[\s:,;]\s*(.+)")
+_TOPIC_LINE = re.compile(r'"?([^\s:,;"]+)"?[\s:,;]\s*("?)(.+)\2')
 
 
 def is_qrels(source: Source) -> bool:
-    """Whether the first line, and most of those near it, are `TOPIC ITERATION DOCUMENT GRADE`."""
+    """Whether most of the first lines are `TOPIC ITERATION DOCUMENT GRADE`, with no TSV header above them."""
     with suppress(ClickrankError, UnicodeError):  # a workbook, say
-        fits = [bool(_qrel(line)) for _, line in islice(_lines(source), HEADER_WITHIN)]
-        return bool(fits) and fits[0] and 2 * sum(fits) >= len(fits)
+        top = [line for _, line in islice(_lines(source), HEADER_WITHIN)]
+        fits = [bool(_qrel(line)) for line in top]
+        return any(fits) and 2 * sum(fits) >= len(fits) and (fits[0] or "\t" not in top[0])
     return False
 
 
@@ -48,7 +51,7 @@ def read_topics(source: Source) -> dict[str, str]:
     elif lines and not any(_starts_table(line) for _, line in lines[:HEADER_WITHIN]):
         pairs = [_plain(line, number) for number, line in lines]
     else:
-        pairs = [_tabulated(record) for record in read_records(source, TOPICS)]
+        pairs = [_tabulated(*row) for row in sound(read_records(source, TOPICS))]
     topics: dict[str, str] = {}
     for id, query in pairs:
         if topics.setdefault(id, query) != query:
@@ -86,13 +89,11 @@ def _marked_up(block: str, number: int) -> tuple[str, str]:
 def _plain(line: str, number: int) -> tuple[str, str]:
     if not (match := _TOPIC_LINE.fullmatch(line)):
         raise ClickrankError(f"line {number} is not an id and a query")
-    return match[1].strip('"'), match[2]
+    return match[1], match[3]
 
 
-def _tabulated(record: Record) -> tuple[str, str]:
-    if record.problem:
-        raise ClickrankError(f"line {record.line}: {record.problem}")
-    id, query = (record.fields[name] for name in TOPICS.match(list(record.fields)).values())
-    if id is None or query is None:
-        raise ClickrankError(f"line {record.line} is not an id and a query")
-    return str(id).strip(), str(query).strip()
+def _tabulated(line: int, fields: dict[str, Any]) -> tuple[str, str]:
+    id, query = (text_of(fields[name]) for name in TOPICS.match(list(fields)).values())
+    if not (id and query):
+        raise ClickrankError(f"line {line} is not an id and a query")
+    return id, query

@@ -9,7 +9,7 @@ from models.training.learners.neural import listnet, ranknet
 from models.training.learners.rankboost import rankboost
 from models.training.learners.trees import lambdamart, mart, random_forest
 
-Learner = Callable[[RankingData], Scorer]
+Learner = Callable[[RankingData], Scorer]  # some list must have two different grades
 
 LEARNERS: dict[str, Learner] = {
     "LambdaMART": lambdamart,

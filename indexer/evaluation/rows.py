@@ -1,0 +1,21 @@
+"""Rows of a file whose every row matters: a figure from only some of them would mislead."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from corpus.errors import ClickrankError
+from indexer.reading.grid import BLANKS
+from indexer.reading.records import Record, as_cell
+
+
+def sound(records: Iterable[Record]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each one's line and fields. One that could not be read is an error."""
+    for record in records:
+        if record.problem:
+            raise ClickrankError(f"line {record.line}: {record.problem}")
+        yield record.line, record.fields
+
+
+def text_of(value: Any) -> str | None:
+    """None where it is blank."""
+    return (as_cell(value) or "").strip(BLANKS) or None
