@@ -52,7 +52,7 @@ class ClickLog:
     def add(self, files: list[tuple[str, pl.LazyFrame]], dry_run: bool = False) -> list[Batch]:
         """Store each named frame of rows as a batch, all or none. One with no new row is returned but not kept."""
         manifest = self.manifest()
-        contents, changed, traffic = self._stored(manifest), set(), scan_traffic(self.data)
+        contents, changed, traffic = self._stored(manifest), set[int](), scan_traffic(self.data)
         added = []
         for source, rows in files:
             id = manifest.last_id + 1

@@ -7,7 +7,9 @@ unloading the batch that counted an event leaves it to another that has it too.
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 _searched = pl.col("search_id").is_not_null()
 # Hashes differ between versions of Polars, so none is ever stored.
@@ -21,28 +23,26 @@ _CONTENT = pl.struct(
 ).hash()
 _EVENT = pl.struct(_CONTENT.alias("content"), "copy").hash()
 _BARE = pl.all_horizontal(pl.col("timestamp", "user_id", "search_id", "session_id").is_null())
-_TRAFFIC = 0  # comes before every batch
+_NTH = pl.int_range(pl.len(), dtype=pl.UInt32).over("content")
 
 
 def number_copies(rows: pl.LazyFrame, earlier: Sequence[pl.LazyFrame] = ()) -> pl.LazyFrame:
     """Add `copy` and `repeat` to the rows of a new batch."""
     keys = rows.select("clicked", content=_CONTENT, bare=_BARE).with_row_index().collect()
-    index = pl.int_range(pl.len(), dtype=pl.UInt32)
-    starts_run = pl.col("content").ne_missing(pl.col("content").shift())
-    keys = keys.sort("content", "clicked", descending=True, maintain_order=True)
-    keys = keys.with_columns(copy=index - pl.when(starts_run).then(index).forward_fill())
+    copies = pl.zeros(keys.height, pl.UInt32, eager=True).alias("copy")
+    ordered = keys["content"].sort()
+    keys = keys.filter(pl.col("bare") | pl.col("content").is_in(ordered.filter(ordered == ordered.shift()).implode()))
+    keys = keys.sort("clicked", descending=True, maintain_order=True).with_columns(copy=_NTH)
     if earlier and keys["bare"].any():
         keys = _renumber_bare(keys, earlier)
-    copies = keys["copy"].gather(keys["index"].arg_sort()).to_frame().lazy()
-    return pl.concat([rows, copies], how="horizontal").with_columns(repeat=False)
+    return _beside(rows, copies.scatter(keys["index"], keys["copy"])).with_columns(repeat=False)
 
 
 def _renumber_bare(keys: pl.DataFrame, earlier: Sequence[pl.LazyFrame]) -> pl.DataFrame:
     """A row with no time, user or search id may truly happen again, so only a whole earlier file counts as a repeat."""
-    nth = pl.int_range(pl.len(), dtype=pl.UInt32).over("content")
     stored = [batch.filter(_BARE).select(content=_CONTENT, taken="copy").collect() for batch in earlier]
-    within = [b for b in stored if b.with_columns(copy=nth).join(keys, on=["content", "copy"], how="anti").is_empty()]
-    same = pl.concat([stored[0].clear(), *within]).unique().sort("taken").with_columns(copy=nth)
+    within = [b for b in stored if b.with_columns(copy=_NTH).join(keys, on=["content", "copy"], how="anti").is_empty()]
+    same = pl.concat([stored[0].clear(), *within]).unique().sort("taken").with_columns(copy=_NTH)
     free = pl.concat(stored).group_by("content").agg(free=pl.col("taken").max() + 1)
     keys = keys.join(same, on=["content", "copy"], how="left").join(free, on="content", how="left")
     return keys.with_columns(copy=pl.coalesce("taken", pl.col("free") + pl.col("copy"), "copy"))
@@ -52,27 +52,40 @@ def settle(
     batches: Mapping[int, pl.LazyFrame], traffic: pl.LazyFrame, touched: pl.LazyFrame
 ) -> dict[int, pl.LazyFrame]:
     """The batches whose `repeat` marks must change, now that the rows in `touched` have come or gone."""
-    sources = {_TRAFFIC: number_copies(traffic), **batches}
-    events = touched.select(_EVENT.sort()).collect().to_series()
-    if events.is_empty():
+    events = touched.select(_EVENT).collect().to_series().sort().to_numpy()
+    if not len(events):
         return {}
+    # An event goes to its lowest bid: the traffic's, then a batch's that has it clicked, then the earliest batch's.
+    lowest = np.full(len(events), np.iinfo(np.int32).max, np.int32)
+    lowest[_among(number_copies(traffic), events)["event"]] = -1
+    bids = {}
+    for order, (id, rows) in enumerate(batches.items()):
+        bids[id] = bid = _among(rows, events).with_columns(
+            bid=order + len(batches) * (~pl.col("clicked")).cast(pl.Int32)
+        )
+        np.minimum.at(lowest, bid["event"].to_numpy(), bid["bid"].to_numpy())
+    wrong = {id: bid["index"].filter((bid["bid"] != lowest[bid["event"]]) != bid["repeat"]) for id, bid in bids.items()}
+    return {id: _flip(batches[id], indices) for id, indices in wrong.items() if len(indices)}
 
-    def is_touched(hashes: pl.Series) -> pl.Series:  # a hash set of them would take four times the memory
-        return events.gather(events.search_sorted(hashes).clip(0, len(events) - 1)) == hashes
 
-    rivals = pl.concat(
-        rows.with_row_index()
-        .select("index", "repeat", event=_EVENT, wins=pl.col("clicked") | (id == _TRAFFIC), batch=pl.lit(id, pl.UInt32))
-        .filter(pl.col("event").map_batches(is_touched, pl.Boolean, is_elementwise=True))
-        .collect()
-        for id, rows in sources.items()
-    )
-    rivals = rivals.sort("event", "wins", descending=True, maintain_order=True)
-    wrong = rivals.filter(pl.col("repeat") != pl.col("event").eq_missing(pl.col("event").shift()))
-    return {id: _flip(batches[id], rows["index"]) for (id,), rows in wrong.partition_by("batch", as_dict=True).items()}
+def _among(rows: pl.LazyFrame, events: NDArray[np.uint64]) -> pl.DataFrame:
+    """The rows that are one of the sorted `events`, and which. A join would take several times the memory."""
+
+    def find(hashes: pl.Series) -> pl.Series:
+        order = hashes.arg_sort()  # looking them up in order is far kinder to the cache
+        wanted = hashes.gather(order).to_numpy()
+        places = np.searchsorted(events, wanted).clip(max=len(events) - 1)
+        found = events[places] == wanted
+        return pl.repeat(None, len(hashes), dtype=pl.UInt32, eager=True).scatter(order.filter(found), places[found])
+
+    located = rows.select("clicked", "repeat", event=_EVENT.map_batches(find, pl.UInt32, is_elementwise=True))
+    return located.with_row_index().drop_nulls("event").collect()
 
 
 def _flip(batch: pl.LazyFrame, indices: pl.Series) -> pl.LazyFrame:
-    flips = pl.repeat(False, batch.select(pl.len()).collect().item(), eager=True).scatter(indices, True)
-    marked = pl.concat([batch, flips.to_frame("flip").lazy()], how="horizontal")
-    return marked.with_columns(pl.col("repeat") ^ pl.col("flip")).drop("flip")
+    marks = batch.select("repeat").collect().to_series()
+    return _beside(batch.drop("repeat"), marks.scatter(indices, ~marks.gather(indices)))
+
+
+def _beside(rows: pl.LazyFrame, column: pl.Series) -> pl.LazyFrame:
+    return pl.concat([rows, column.to_frame().lazy()], how="horizontal")

@@ -8,7 +8,7 @@ import polars as pl
 from corpus.clicklog.references import REFERENCES
 from corpus.errors import ClickrankError
 from indexer.reading.columns import plain
-from indexer.reading.tables import cell
+from indexer.reading.grid import cell
 
 _COUNTS = "clicks click_count num_clicks 点击次数 点击量 点击数"
 _ALIASES = {

@@ -16,9 +16,9 @@ from indexer.loading.spreadsheet import unescaped
 from indexer.loading.times import Clock, find_date_order
 from indexer.reading.columns import Columns, missing_column, plain
 from indexer.reading.formats import read_frames
-from indexer.reading.grid import LINE
+from indexer.reading.grid import LINE, cell
 from indexer.reading.source import Source
-from indexer.reading.tables import cell, column_names, pack, pick
+from indexer.reading.tables import column_names, pack, pick
 
 MAX_COUNTED_CLICKS = 50_000_000  # in a file that gives a number of clicks for each row
 _BLOCK = 50_000

@@ -31,7 +31,7 @@ def load_documents(files: Sequence[DocumentFile], log: ClickLog, engine: Engine,
     if not documents and not (options.sync and options.force):
         raise ClickrankError(f"there are no documents in {', '.join(file.name for file in files)}")
 
-    unchanged, opened, described, real = set(), [], set(), set()
+    unchanged, opened, described, real = set[str](), list[str](), set[str](), set[str]()
     for old in engine.scan():
         (described if is_described(old) else real).add(old.id)
         if (new := documents.get(old.id)) == old:

@@ -41,15 +41,14 @@ class Clock:
 
     def read(self, cells: pl.Series) -> pl.Series:
         """Instants, null where a cell is none. Each way of reading gets what the quicker ones have left."""
-        text = cells.unique().drop_nulls().to_frame("text")
-        known = []
+        times = pl.repeat(None, len(cells), dtype=ROW["timestamp"], eager=True)
         for spelling in (self._iso, self._number, self._words):
-            tried = text.with_columns(time=spelling(text["text"]).cast(ROW["timestamp"]))
-            plausible = pl.col("time").is_between(_EARLIEST, _LATEST).fill_null(False)
-            known.append(tried.filter(plausible))
-            if (text := tried.remove(plausible).select("text")).is_empty():
+            if (left := (times.is_null() & cells.is_not_null()).arg_true()).is_empty():
                 break
-        return cells.to_frame("text").join(pl.concat(known), on="text", how="left", maintain_order="left")["time"]
+            tried = spelling(cells.gather(left)).cast(ROW["timestamp"])
+            plausible = tried.is_between(_EARLIEST, _LATEST)
+            times.scatter(left.filter(plausible), tried.filter(plausible))
+        return times
 
     def _localise(self, wall: pl.Expr) -> pl.Expr:
         if offset := self._offset:
@@ -131,10 +130,8 @@ class Clock:
 def find_date_order(cells: pl.LazyFrame) -> str | None:
     """Whether 01/02/2026 starts with the day or the month, going by the file's other dates. Takes `line` and `text`."""
     text = pl.col("text")
-    dates = cells.filter(text.str.contains(_NUMERIC_DATE)).with_columns(
-        text.str.extract_groups(_NUMERIC_DATE).alias("n")
-    )
-    dates = dates.unique("n", keep="first", maintain_order=True).unnest("n").collect()
+    numeric = cells.filter(text.str.contains(_NUMERIC_DATE)).with_columns(day=text.str.extract_groups(_NUMERIC_DATE))
+    dates = numeric.unique("day", keep="first", maintain_order=True).unnest("day").collect()
     first, second, third = (dates[name].cast(pl.Int32) for name in "abc")
     possible = {"dmy": second <= 12, "mdy": first <= 12, "ymd": (second <= 12) & (third <= 31)}
     orders = [order for order, fits in possible.items() if fits.all()]

@@ -1,7 +1,8 @@
-"""CSV and TSV. The standard library splits the cells, as it alone tells on which line each row starts."""
+"""CSV and TSV, with the line on which each row starts."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import polars as pl
@@ -14,6 +15,8 @@ from indexer.reading.limits import MAX_LINE
 SEPARATORS = "\t,;|，"
 _CELLS_AT_ONCE = 200_000
 
+Row = tuple[object, ...]  # the line, the problem and the cells
+
 
 def read_delimited(lines: Iterator[str], wanted: Columns) -> Iterator[pl.DataFrame]:
     csv.field_size_limit(MAX_LINE)
@@ -24,11 +27,30 @@ def read_delimited(lines: Iterator[str], wanted: Columns) -> Iterator[pl.DataFra
     names = name_columns(_split(top[start], separator))
     if not names:
         raise ClickrankError(f"it has no header in its first {HEADER_WITHIN} lines")
-    rows = _rows(chain(top[start + 1 :], lines), start + 2, separator, len(names), prose="body" in wanted.aliases)
-    schema = {LINE: pl.Int64, PROBLEM: pl.String} | dict.fromkeys(names, pl.String)
+    cells = dict.fromkeys(names, pl.String)
+    schema = {LINE: pl.Int64, PROBLEM: pl.String} | cells
     yield pl.DataFrame(schema=schema)
-    while block := list(islice(rows, _CELLS_AT_ONCE // len(names))):
-        yield drop_filler(pl.DataFrame(dict(zip(schema, zip(*block, strict=True), strict=True)), schema=schema))
+
+    careful = _RowReader(separator, len(names), prose="body" in wanted.aliases)
+    rest, number = chain(top[start + 1 :], lines), start + 2
+    while block := list(islice(rest, _CELLS_AT_ONCE // len(names))):
+        if (frame := _read_regular("".join(block), separator, cells)) is not None and frame.height == len(block):
+            frame = frame.with_row_index(LINE, number).with_columns(pl.lit(None, pl.String).alias(PROBLEM))
+            number += len(block)
+        else:
+            rows, number = careful.read(block, rest, number)
+            frame = pl.DataFrame(dict(zip(schema, zip(*rows, strict=True), strict=True)), schema=schema)
+        yield drop_filler(frame)
+
+
+def _read_regular(text: str, separator: str, schema: Mapping[str, type[pl.String]]) -> pl.DataFrame | None:
+    """Polars is several times faster, but can be trusted only where every line is one faultless row."""
+    mark = pl.escape_regex(separator)
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
+    faultless = rf"^(?:{cell}(?:{mark}{cell}){{{len(schema) - 1}}}\n)+$"
+    if len(schema) > 200 or not separator.isascii() or not pl.Series([text]).str.contains(faultless).item():
+        return None
+    return pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema, empty_string_is_null=False)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -40,40 +62,45 @@ def _split(line: str, separator: str) -> list[str]:
         return [cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell for cell in cells]
 
 
-def _rows(lines: Iterable[str], number: int, separator: str, width: int, prose: bool) -> Iterator[tuple[object, ...]]:
-    """Each row as its line number, its problem and `width` cells. Only `prose` is expected to run over lines."""
-    held: list[str] = []  # the lines of the row being read
+@dataclass(frozen=True)
+class _RowReader:
+    """Reads whatever is irregular: typed quotes, cells that run over lines, rows of the wrong width."""
 
-    def hold() -> Iterator[str]:
-        for line in lines:
-            held.append(line)
-            yield line
+    separator: str
+    width: int
+    prose: bool  # cells are expected to run over lines
 
-    def fit(cells: list[str], line: int) -> tuple[object, ...]:
-        if not "".join(cells[width:] if len(cells) >= width else cells).strip(BLANKS):
-            return line, None, *(cells + [""] * width)[:width]
-        return line, f"{'more' if len(cells) > width else 'fewer'} cells than the header", *[None] * width
+    def read(self, block: list[str], rest: Iterator[str], number: int) -> tuple[list[Row], int]:
+        """The rows that start in `block` at line `number`, and the number of the line after them."""
+        held: list[str] = []  # the lines of the row being read
 
-    def each_line_is_a_row() -> bool:
-        return all(len(_split(line, separator)) == width for line in held if line.strip())
+        def hold() -> Iterator[str]:
+            for line in chain(block, rest):
+                held.append(line)
+                yield line
 
-    reader = csv.reader(hold(), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        try:
-            for cells in reader:
-                if len(held) > 1 and not prose and each_line_is_a_row():
-                    raise _stray_quote(number)
-                yield (number, None, *cells) if len(cells) == width else fit(cells, number)
-                number += len(held)
-                held.clear()
-            return
-        except csv.Error:
-            if len(held) > 1 and not each_line_is_a_row():
-                raise _stray_quote(number) from None
-            yield from (fit(_split(line, separator), number + offset) for offset, line in enumerate(held))
+        reader = csv.reader(hold(), delimiter=self.separator, skipinitialspace=True, strict=True)
+        rows, end = [], number + len(block)
+        while number < end:
+            try:
+                rows.append(self._fit(next(reader), number))
+                doubtful = len(held) > 1 and not self.prose and self._are_rows(held)
+            except csv.Error:
+                rows += (self._fit(_split(line, self.separator), n) for n, line in enumerate(held, number))
+                doubtful = len(held) > 1 and not self._are_rows(held)
+            if doubtful:
+                raise ClickrankError(f'a quote on line {number} swallows the next lines; close it, or write it as ""')
             number += len(held)
             held.clear()
+        return rows, number
 
+    def _fit(self, cells: list[str], line: int) -> Row:
+        if len(cells) == self.width:
+            return line, None, *cells
+        longer = len(cells) > self.width
+        if "".join(cells[self.width :] if longer else cells).strip(BLANKS):
+            return line, f"{'more' if longer else 'fewer'} cells than the header", *[None] * self.width
+        return line, None, *(cells + [""] * self.width)[: self.width]
 
-def _stray_quote(line: int) -> ClickrankError:
-    return ClickrankError(f'a quote on line {line} swallows the lines after it; close it, or write it as "" in quotes')
+    def _are_rows(self, lines: list[str]) -> bool:
+        return all(len(_split(line, self.separator)) == self.width for line in lines if line.strip())

@@ -49,7 +49,15 @@ def check_width(columns: int) -> None:
 
 def drop_filler(frame: pl.DataFrame) -> pl.DataFrame:
     """Without blank rows, and without the header again, as in files that were joined end to end."""
-    cells = {name: pl.col(name).str.strip_chars(BLANKS) for name in frame.columns if name not in (LINE, PROBLEM)}
-    blank = pl.all_horizontal(cell.fill_null("") == "" for cell in cells.values())
-    header = pl.all_horizontal(len(cells) > 1, *(cell.eq_missing(name) for name, cell in cells.items()))
+    names = [name for name in frame.columns if name not in (LINE, PROBLEM)]
+    texts = [cell(name).str.strip_chars(BLANKS).fill_null("") for name in names]
+    if not frame.select(texts[0].is_in(["", names[0]]).any()).item():
+        return frame
+    blank = pl.all_horizontal(text == "" for text in texts)
+    header = pl.all_horizontal(len(names) > 1, *(text == name for text, name in zip(texts, names, strict=True)))
     return frame.filter(pl.col(PROBLEM).is_not_null() | ~(blank | header))
+
+
+def cell(name: str) -> pl.Expr:
+    """Unlike `pl.col`, this takes no name for a pattern."""
+    return pl.col(f"^{pl.escape_regex(name)}$") if name == "*" or name.startswith("^") else pl.col(name)

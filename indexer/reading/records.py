@@ -76,7 +76,7 @@ def _simplify(value: Any, depth: int) -> Any:
         case {"$date": {"$numberLong": str(milliseconds)}} if milliseconds.isdecimal() and len(milliseconds) < 15:
             return (datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=int(milliseconds))).isoformat()
         case dict() if _is_mongo_scalar(value):
-            return _simplify(*value.values(), depth + 1)
+            return _simplify(next(iter(value.values())), depth + 1)
         case dict():
             return _flatten(value, "", depth + 1)
         case date():

@@ -9,7 +9,7 @@ import polars as pl
 from corpus.errors import ClickrankError
 from indexer.reading.columns import Columns
 from indexer.reading.formats import read_frames
-from indexer.reading.grid import BLANKS, LINE, PROBLEM, check_width
+from indexer.reading.grid import BLANKS, LINE, PROBLEM, cell, check_width
 from indexer.reading.source import Source, blamed
 
 
@@ -48,11 +48,6 @@ def pick(table: pl.LazyFrame, mapping: Mapping[str, str], wanted: Iterable[str])
     """The wanted columns under their own names, null where the file lacks them."""
     cells = {name: cell(mapping[name]) if name in mapping else pl.lit(None, pl.String) for name in wanted}
     return table.select(LINE, PROBLEM, **cells)
-
-
-def cell(name: str) -> pl.Expr:
-    """Unlike `pl.col`, this takes no name for a pattern."""
-    return pl.col(f"^{pl.escape_regex(name)}$") if name == "*" or name.startswith("^") else pl.col(name)
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:
