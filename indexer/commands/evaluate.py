@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -128,4 +129,5 @@ def _check_output(path: Path, precious: list[Path | None]) -> None:
 def _show(result: object, args: Namespace) -> None:
     import orjson
 
-    print(orjson.dumps(result).decode() if args.json else result)
+    # As UTF-8 in any locale, so that a ± or a Chinese query cannot cost a long run its result.
+    sys.stdout.buffer.write((orjson.dumps(result) if args.json else str(result).encode()) + b"\n")

@@ -18,7 +18,9 @@ class Estimate:
     high: float
 
     def __str__(self) -> str:
-        return f"{self.mean:.3f} ± {max(self.high - self.mean, self.mean - self.low):.3f}"
+        if np.isclose(self.high - self.mean, self.mean - self.low):
+            return f"{self.mean:.3f} ± {self.high - self.mean:.3f}"
+        return f"{self.mean:.3f} [{self.low:.2f}, {self.high:.2f}]"
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def test_held_out_clicks_never_reach_training(run, write, tmp_path):
     run("load", "clicks", write("log.csv", "\n".join(["query,doc_id,user_id,timestamp", *early, *late])), *data)
     printed = run("evaluate", "--encoder", "none", *data)
     (best,) = (line for line in printed.splitlines() if line.startswith("| best"))
-    assert best.count("| 0.000 ±") == 4
+    assert best.count("| 0.000 [0.00,") == 4
     assert "Held out the latest 60 searches" in printed and "no positions" in printed and "| seen" not in printed
 
 
