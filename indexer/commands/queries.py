@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
     parser = add_command(group, "pretrain", "Teach the encoder which queries lead to the same documents.", pretrain)
     _add_encoder_flag(parser, "multilingual MiniLM")
     parser.add_argument("--gnn", choices=("gcn", "gat", "none"), default="gcn", help="none is BERT+Q (default: gcn)")
-    parser.add_argument("--strategy", choices=("stages", "joint"), default="joint", help="(default: joint)")
+    parser.add_argument("--strategy", choices=("stages", "joint"), default="stages", help="(default: stages)")
     parser.add_argument("--steps", type=_positive, metavar="N", help="(default: by the size of the log)")
 
     parser = add_command(group, "train-classifier", "Learn classes from a file of query,label.", train_classifier)

@@ -1,6 +1,5 @@
 """`indexer queries pretrain`."""
 
-from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from corpus.errors import ClickrankError
 from corpus.settings import Settings
 from indexer.encoders import locate
 from indexer.queries.origin import Origin
+from indexer.training.history import History
 from indexer.training.release import load_history, say
 from models.click_model import weigh_clicks
 from models.query_graph import QueryGraph, destinations
@@ -27,7 +27,10 @@ def pretrain(settings: Settings, gnn: str, strategy: str, steps: int | None) -> 
     # Always from the plain encoder, so that what the log has lost is lost here too.
     origin = Origin.named(Origin.named(settings.encoder).plain)
     pretrained, log_read = origin.load(), datetime.now(UTC)
-    graph, texts = read_graph(settings.model_copy(update={"encoder": origin.name}))
+    history = load_history(settings.model_copy(update={"encoder": origin.name}))
+    history.engine.close()
+    graph = build_graph(history)
+    texts = [history.material.queries[query].text for query in graph.queries]
     steps = steps or default_steps(len(graph))
     say(f"Training for {steps:,} steps on {len(graph):,} queries and {graph.edges.nnz // 2:,} edges ({DEVICE})")
     Pretraining(Tuner(pretrained, texts), graph, steps).run(gnn, strategy)
@@ -37,17 +40,14 @@ def pretrain(settings: Settings, gnn: str, strategy: str, steps: int | None) -> 
     print(f"The encoder is in {store.folder / 'encoder'}. Classifiers and matchers trained from now on start from it.")
 
 
-def read_graph(settings: Settings) -> tuple[QueryGraph, list[str]]:
-    """The log's graph, and the text of each node."""
-    history = load_history(settings)
-    with closing(history.engine):
-        graph = QueryGraph.of(destinations(weigh_clicks(history.log)), MAX_NODES, np.random.default_rng(0))
+def build_graph(history: History) -> QueryGraph:
+    graph = QueryGraph.of(destinations(weigh_clicks(history.log)), MAX_NODES, np.random.default_rng(0))
     if len(graph) < MIN_NODES:
         raise ClickrankError(
             f"the log is too small to pre-train on: {len(graph)} queries share a clicked document with another, and "
             f"it takes {MIN_NODES}. `train-classifier` and `train-matcher` work without pre-training"
         )
-    return graph, [history.material.queries[query].text for query in graph.queries]
+    return graph
 
 
 def save_encoder(pretrained: Pretrained, origin: Origin, folder: Path) -> None:

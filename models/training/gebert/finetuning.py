@@ -11,13 +11,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 from models.arrays import Array, Floats
 from models.query_heads import Classifier, Matcher, Mlp, QueryEncoder
 from models.training.distillation import Pretrained
-from models.training.gebert.tuning import DEVICE, Descent, Tuner, progress, tensor
+from models.training.gebert.tuning import DEVICE, TUNED_LAYERS, Descent, Tuner, progress, tensor
 
 BATCH = 32
 EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 2000
 RATE, HEAD_RATE = 2e-4, 1e-3
 CLASS_SCALE, PAIR_SCALE = 20.0, 10.0
 SMOOTHING = 0.1
+CLASSIFIER_LAYERS = 9  # at twice the time of the usual 4, for two points of accuracy
 
 
 class _Head(nn.Module):
@@ -65,7 +66,7 @@ def tune_classifier(
 ) -> Classifier:
     torch.manual_seed(seed)
     names, targets = np.unique(np.array(labels, object), return_inverse=True)
-    tuner, rows = _read(pretrained, [[query] for query in queries])
+    tuner, rows = _read(pretrained, [[query] for query in queries], CLASSIFIER_LAYERS)
     head = _ClassHead(tuner.embed(rows[:, 0]), tensor(targets), len(names))
     _fit(tuner, head, rows, targets, np.arange(len(rows)), epochs)
     weights, bias = (CLASS_SCALE * _array(each) for each in (head.centres, head.bias))
@@ -80,7 +81,7 @@ def tune_matcher(
     seed: int = 0,
 ) -> Matcher:
     torch.manual_seed(seed)
-    tuner, rows = _read(pretrained, pairs)
+    tuner, rows = _read(pretrained, pairs, TUNED_LAYERS)
     targets, some = np.array(matches), torch.randperm(len(rows))[:500].numpy()
     head = _PairHead(tuner.embed(rows[some].ravel()).view(len(some), 2, -1), tensor(targets))
     # Pairs with the same first query share a batch, in which that query is embedded once.
@@ -92,10 +93,10 @@ def export_encoder(pretrained: Pretrained) -> QueryEncoder:
     return QueryEncoder(pretrained.tokenizer, pretrained.export())
 
 
-def _read(pretrained: Pretrained, examples: Sequence[Sequence[str]]) -> tuple[Tuner, Array]:
+def _read(pretrained: Pretrained, examples: Sequence[Sequence[str]], layers: int) -> tuple[Tuner, Array]:
     """A tuner of the distinct texts, and the numbers of each example's."""
     texts, rows = np.unique(np.array(examples, object), return_inverse=True)
-    return Tuner(pretrained, texts.tolist()), rows
+    return Tuner(pretrained, texts.tolist(), layers), rows
 
 
 def _fit(tuner: Tuner, head: _Head, rows: Array, targets: Array, groups: Array, epochs: int | None) -> None:

@@ -32,7 +32,7 @@ Shapes = list[tuple[int, int]]  # how many texts in a row have how many tokens
 class Tuner(torch.nn.Module):
     """Embeds a fixed list of texts, by their numbers. Training it changes the `Pretrained` model in place."""
 
-    def __init__(self, pretrained: Pretrained, texts: Sequence[str]) -> None:
+    def __init__(self, pretrained: Pretrained, texts: Sequence[str], layers: int = TUNED_LAYERS) -> None:
         super().__init__()
         model = pretrained.model
         if model.config.model_type not in ("bert", "ernie", "roberta", "xlm-roberta"):
@@ -40,7 +40,7 @@ class Tuner(torch.nn.Module):
                 f"only BERT, ERNIE and (XLM-)RoBERTa encoders can be tuned, not {model.config.model_type}"
             )
         model.to(DEVICE)
-        self.upper = model.encoder.layer[-TUNED_LAYERS:]
+        self.upper = model.encoder.layer[-layers:]
         pieces = (pretrained.tokenizer.tokenize(text)[:TRANSFORMER_TOKENS] for text in texts)
         wrapped = [np.concatenate([pretrained.opening, each, pretrained.closing]) for each in pieces]
         self.tokens = Ragged.of([pretrained.kept[each] for each in wrapped], np.int64)
@@ -52,7 +52,7 @@ class Tuner(torch.nn.Module):
                 at, shapes = self._locate(numbers)
                 blocks = _blocks(model.get_input_embeddings()(tensor(self.tokens.values[at])), shapes)
                 states = torch.cat([model.embeddings(inputs_embeds=block).flatten(0, 1) for block in blocks])
-                self.lower_states[at] = _run(model.encoder.layer[:-TUNED_LAYERS], states, shapes).half().cpu()
+                self.lower_states[at] = _run(model.encoder.layer[:-layers], states, shapes).half().cpu()
 
     def forward(self, numbers: Array) -> Tensor:
         """H, the mean of each text's last hidden states."""
