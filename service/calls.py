@@ -22,6 +22,7 @@ from service.answers import Problem, Refusal
 from service.runtime import Runtime
 
 BEARER = HTTPBearer(scheme_name="key", description="`CLICKRANK_API_KEY` or `CLICKRANK_ADMIN_KEY`.")
+PROBLEM = {"application/json": {"schema": Problem.model_json_schema()}}
 
 
 class Call(Request):
@@ -29,6 +30,12 @@ class Call(Request):
 
     runtime: Runtime
     role: Role
+
+    def believe(self, groups: list[str]) -> tuple[str, ...]:
+        """The groups that the caller says its user is in."""
+        if groups and self.role is Role.ANONYMOUS:
+            raise Refusal(403, "group: it is believed only from a caller with a key; set CLICKRANK_API_KEY and send it")
+        return tuple(groups)
 
 
 class _LeanRoute(APIRoute):
@@ -59,8 +66,8 @@ def make_router(needs: Role = Role.ANONYMOUS) -> APIRouter:
         route_class=type("Route", (_LeanRoute,), {"needs": needs}),
         dependencies=[Security(BEARER)],
         responses={
-            "4XX": {"model": Problem, "description": "A bad request, a missing key, or overload (429)."},
-            503: {"model": Problem, "description": "The search engine or the disk is unavailable."},
+            "4XX": {"content": PROBLEM, "description": "A bad request, a missing key, or overload (429)."},
+            503: {"content": PROBLEM, "description": "The search engine or the disk is unavailable."},
         },
     )
 

@@ -46,7 +46,7 @@ class Gateway:
 
         seconds = time.perf_counter() - started
         self._runtime.metrics.observe(route, status, seconds)
-        if self._runtime.settings.access_log and (route not in NEVER_SHED or status >= 400):
+        if cause or (self._runtime.settings.access_log and route not in NEVER_SHED):
             line = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 2)}
             self._runtime.access_log.add(time.time(), line | {"cause": cause} if cause else line)
 

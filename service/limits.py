@@ -27,3 +27,4 @@ QueryText = Annotated[str, Field(min_length=1, max_length=QUERY_CHARACTERS), Aft
 # Ids and names are strings, but a caller whose ids are numbers will send numbers.
 Id = Annotated[str, Field(min_length=1, max_length=ID_CHARACTERS, coerce_numbers_to_str=True)]
 Name = Annotated[str, Field(max_length=NAME_CHARACTERS, coerce_numbers_to_str=True)]
+Groups = Annotated[list[Name], Field(default_factory=list, max_length=GROUPS, description="The user's. Needs a key.")]

@@ -1,4 +1,4 @@
-"""Two changes to how uvicorn reads the head of a request."""
+"""Changes to how uvicorn reads the head of a request."""
 
 from string import punctuation
 from urllib.parse import quote
@@ -6,6 +6,7 @@ from urllib.parse import quote
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from service import limits
+from service.answers import Refusal
 
 
 class HttpProtocol(HttpToolsProtocol):
@@ -23,7 +24,13 @@ class HttpProtocol(HttpToolsProtocol):
         self._head_bytes += len(data)
         super().data_received(data)
         if (self._head_bytes or 0) > limits.HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response(f"The URL and headers are over the limit of {limits.HEAD_BYTES >> 10} KB.")
+            self.send_400_response(f"the URL and headers are over the limit of {limits.HEAD_BYTES >> 10} KB")
+
+    def send_400_response(self, msg: str) -> None:
+        body = Refusal(400, msg).answer().body
+        head = b"content-type: application/json\r\ncontent-length: %d\r\nconnection: close\r\n\r\n" % len(body)
+        self.transport.write(b"HTTP/1.1 400 Bad Request\r\n" + head + body)
+        self.transport.close()
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None

@@ -10,6 +10,7 @@ from functools import partial
 
 import uvicorn
 
+from corpus.engines import open_engine
 from corpus.errors import ClickrankError
 from corpus.text import Analyzer
 from service.access import is_loopback
@@ -35,6 +36,7 @@ def serve(settings: ServiceSettings) -> None:
         # Whatever is loaded before the fork is shared by all workers. No thread may have started yet.
         analyzer = Analyzer(settings.dictionary)
         analyzer.warm()
+        open_engine(settings, analyzer).close()  # a bad setting is one error here, not one in each worker for ever
         gc.freeze()
         work = partial(_work, settings, listener, analyzer, Metrics(settings.workers))
         if settings.workers == 1:

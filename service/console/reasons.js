@@ -5,7 +5,7 @@ import { say } from "./words.js";
 const THEMES = {
   reworded: /^reformulation/,
   clicked: /^(click_rate|votes|recent_votes|passed_over|searchers)/,
-  similar: /votes|query$|query_relative$|^expanded|^graph/,
+  similar: /votes|query$|query_relative$|^graph/,
   popular: /popularity|attractiveness|looks/,
   meaning: /^(vector|transformer|clsm)/,
   spelling: /ngrams|edit/,
@@ -15,12 +15,18 @@ const MAIN_REASONS = 2;
 const LISTED_FEATURES = 8;
 
 const sum = (parts) => parts.reduce((total, part) => total + part.share, 0);
-const themeOf = (part) => Object.keys(THEMES).find((theme) => THEMES[theme].test(part.feature));
+
+function themeOf({ feature }, hit) {
+  // This one searches a document's text and its past queries together: with no word in the text, it was the queries.
+  const sharesNoWord = () => hit.explanation.some((part) => part.feature === "bm25" && !part.value);
+  if (feature.startsWith("expanded_bm25") && sharesNoWord()) return "similar";
+  return Object.keys(THEMES).find((theme) => THEMES[theme].test(feature));
+}
 
 /** The themes that added most to the score, which open onto each feature's share. */
 export function explanation(hit) {
   const reasons = Object.keys(THEMES)
-    .map((theme) => ({ theme, share: sum(hit.explanation.filter((part) => themeOf(part) === theme)) }))
+    .map((theme) => ({ theme, share: sum(hit.explanation.filter((part) => themeOf(part, hit) === theme)) }))
     .sort((a, b) => b.share - a.share)
     .filter((reason, place, all) => place < MAIN_REASONS && reason.share > Math.max(0, all[0].share / 5))
     .map(({ theme }) => element("span", { className: `reason ${theme}` }, say(theme)));
@@ -36,7 +42,7 @@ function shares(hit) {
   const row = (tag, ...cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
   const rows = parts.map((part) => {
     const bar = element("span", { className: `meter ${part.share < 0 ? "against" : ""}` });
-    if (!part.isRest) bar.classList.add(themeOf(part) ?? "words");
+    if (!part.isRest) bar.classList.add(themeOf(part, hit) ?? "words");
     bar.style.width = `${(100 * Math.abs(part.share)) / largest}%`;
     const value = part.value === null ? "" : String(Number(part.value.toPrecision(3)));
     return row("td", part.feature, value, bar, signed(part.share));

@@ -10,7 +10,6 @@ from corpus.text.normalize import normalize
 from models.stored import Stored
 from ranking.queries.current import Slot
 from service import limits
-from service.access import Role
 from service.answers import Answer, Refusal
 from service.calls import Call, make_router
 
@@ -49,9 +48,7 @@ class Matched(BaseModel):
 class RelatedRequest(BaseModel):
     q: Text = Field(examples=["vpn keeps dropping"])
     size: int = Field(5, ge=1, le=MAX_SIZE)
-    group: list[limits.Name] = Field(
-        default_factory=list, max_length=limits.GROUPS, description="The user's groups. Needs a key."
-    )
+    group: limits.Groups
 
 
 class RelatedQuery(BaseModel):
@@ -84,9 +81,7 @@ async def match(call: Call, asked: Annotated[MatchRequest, Query()]) -> Answer:
 @router.get("/queries/related", response_model=Related)
 async def related(call: Call, asked: Annotated[RelatedRequest, Query()]) -> Answer:
     """Suggest queries that five or more people searched, and that led to a document which this user may see."""
-    if asked.group and call.role is Role.ANONYMOUS:
-        raise Refusal(403, "group: it is believed only from a caller with a key; set CLICKRANK_API_KEY and send it")
-    runtime, scope = call.runtime, Scope(tuple(asked.group))
+    runtime, scope = call.runtime, Scope(call.believe(asked.group))
     model = _trained(runtime.rankers.queries.related)
     found = await runtime.read(
         lambda: model.find(asked.q, runtime.engine, scope, asked.size), heavy=not runtime.engine.remote

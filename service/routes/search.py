@@ -11,12 +11,11 @@ from corpus.text import Analyzer
 from corpus.text.snippets import highlight, make_snippet
 from ranking.results import Page
 from service import limits
-from service.access import Role
-from service.answers import Answer, Refusal
+from service.answers import Answer
 from service.calls import Call, make_router
 from service.routes.ranked import Ranking, RankingAnswer, RankingRequest
 
-LIGHT_DEPTH = 200  # a deeper page is worked out on a thread, so that it holds up no other search
+LIGHT_DEPTH = 200  # a deeper page, like an explanation, is worked out on a thread, so that it holds up no search
 
 router = make_router()
 
@@ -36,9 +35,7 @@ class SearchRequest(RankingRequest):
         max_length=limits.FILTERS,
         description="`FIELD:VALUE`. A result has one of the values given for a field, for every field given.",
     )
-    group: list[limits.Name] = Field(
-        default_factory=list, max_length=limits.GROUPS, description="The user's groups. Needs a key."
-    )
+    group: limits.Groups
     field: list[str] = Field(
         default_factory=list, max_length=limits.FILTERS, description="The documents' own fields to return."
     )
@@ -86,10 +83,8 @@ class SearchAnswer(RankingAnswer):
 @router.get("/search", response_model=SearchAnswer)
 async def search(call: Call, asked: Annotated[SearchRequest, Query()]) -> Answer:
     """Find documents, in the order that the clicks have taught. With no `group`, only public documents show."""
-    if asked.group and call.role is Role.ANONYMOUS:
-        raise Refusal(403, "group: it is believed only from a caller with a key; set CLICKRANK_API_KEY and send it")
     runtime = call.runtime
-    scope = Scope(tuple(asked.group), tuple(each.partition(":")[::2] for each in asked.filter))
+    scope = Scope(call.believe(asked.group), tuple(each.partition(":")[::2] for each in asked.filter))
     ranking = Ranking(runtime, asked, asked.q)
 
     def find() -> tuple[Page, list[dict[str, object]]]:
@@ -98,7 +93,8 @@ async def search(call: Call, asked: Annotated[SearchRequest, Query()]) -> Answer
         )
         return page, _present(page, asked, runtime.analyzer)
 
-    page, hits = await runtime.read(find, heavy=not runtime.engine.remote and asked.offset + asked.size > LIGHT_DEPTH)
+    deep = asked.offset + asked.size > LIGHT_DEPTH and not runtime.engine.remote
+    page, hits = await runtime.read(find, heavy=deep or asked.explain)
     search_id = None
     if hits or not asked.offset:  # a page past the end is not a search that found nothing
         search_id = ranking.record(page.model, [result.document.id for result in page.results], asked.offset)

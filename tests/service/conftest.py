@@ -34,7 +34,7 @@ def data(small_data, tmp_path):
 def server(small_data, tmp_path_factory):
     """Serves those documents, to callers with a key and without."""
     data = shutil.copytree(small_data, tmp_path_factory.mktemp("served") / "data")
-    with Server(data=data, allow_anonymous=True, **KEYS) as running:
+    with Server(data=data, allow_anonymous=True, cors_origins="https://wiki.example", **KEYS) as running:
         yield running
 
 

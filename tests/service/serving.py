@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from corpus.engines import open_engine
 from corpus.text import Analyzer
 
 PROGRAMS = Path(sys.executable).parent
+TLS = ssl.create_default_context()  # each client would otherwise take a tenth of a second to make its own
 KEYS = {"api_key": "back-end-key", "admin_key": "administrator-key"}
 NOBODY, ADMIN = {"authorization": ""}, {"authorization": f"Bearer {KEYS['admin_key']}"}
 
@@ -81,7 +83,7 @@ class Server:
     def connect(self):
         key = self.settings.get("api_key")
         headers = {"authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
+        return httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=TLS)
 
     def kill(self):
         with suppress(ProcessLookupError):

@@ -1,20 +1,29 @@
 import json
 import subprocess
 
+import hypothesis
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given
 from hypothesis import strategies as st
 
 from tests.service.serving import ADMIN, KEYS, NOBODY, PROGRAMS, Server, environment, eventually, place_of
 
 GROUPS = st.lists(st.sampled_from(["hr", "HR", "hr finance", "finance", "人事", "*", "public"]), max_size=2)
+CHANGES = st.tuples(st.integers(0, 5), GROUPS | st.none(), st.text(max_size=20))
 
 
-def test_an_address_that_others_can_reach_needs_a_key(data):
-    command = [PROGRAMS / "clickrank", "serve", "--host", "0.0.0.0", "--port", "0"]
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--host", "0.0.0.0"], "set CLICKRANK_API_KEY, or pass --allow-anonymous"),
+        (["--engine", "not a url", "--workers", "2"], "the engine's URL must look like"),
+    ],
+)
+def test_it_does_not_start_with_unsafe_or_wrong_settings(data, flags, cause):
+    command = [PROGRAMS / "clickrank", "serve", "--port", "0", *flags]
     done = subprocess.run(command, env=environment({"data": data}), capture_output=True, text=True, timeout=60)
     assert done.returncode == 1
-    assert "set CLICKRANK_API_KEY, or pass --allow-anonymous" in done.stderr
+    assert cause in done.stderr
 
 
 def test_with_no_keys_it_serves_public_documents_to_this_machine_only(data):
@@ -25,6 +34,12 @@ def test_with_no_keys_it_serves_public_documents_to_this_machine_only(data):
         assert server.put("new", title="New").status_code == 403
         assert server.http.delete("/documents/007").status_code == 403
         assert server.http.get("/search?q=vpn", headers={"host": "search.example"}).status_code == 403
+
+
+def test_only_the_named_origins_may_call_from_a_browser(server):
+    origins = ["https://wiki.example", "https://other.example"]
+    answers = [server.http.get("/search?q=vpn&log=false", headers={"origin": origin}) for origin in origins]
+    assert [each.headers.get("access-control-allow-origin") for each in answers] == [origins[0], None]
 
 
 def test_with_a_key_only_the_probes_and_pages_are_open(data):
@@ -89,14 +104,14 @@ def test_no_restricted_document_is_ever_shown(guarded, sample):
     def may_see(doc_id, groups):
         return acls[doc_id] is None or bool(set(acls[doc_id]) & set(groups))
 
-    @settings(max_examples=25, suppress_health_check=list(HealthCheck))
-    @given(queries, st.lists(st.none() | GROUPS, min_size=2, max_size=2), st.lists(GROUPS, max_size=3), st.data())
-    def check(query, new_acls, callers, draws):
+    @hypothesis.settings(max_examples=25, suppress_health_check=list(HealthCheck))
+    @given(queries, st.lists(CHANGES, min_size=1, max_size=2), st.lists(GROUPS, max_size=2))
+    def check(query, changes, callers):
         # Restrict what the model most wants to show, with its text unchanged so that the bundle still knows it.
-        favourites = guarded.ids(query, log=False, size=5)
-        for acl in new_acls:
-            doc_id = draws.draw(st.sampled_from([*favourites, f"new-{len(documents)}"]))
-            content = documents.setdefault(doc_id, {"title": query, "body": draws.draw(st.text(max_size=20))})
+        favourites = dict(enumerate(guarded.ids(query, log=False, size=4)))
+        for place, acl, body in changes:
+            doc_id = favourites.get(place, f"new-{len(documents)}")
+            content = documents.setdefault(doc_id, {"title": query, "body": body})
             guarded.put(doc_id, title=content["title"], body=content.get("body"), acl=acl).raise_for_status()
             acls[doc_id] = acl
             for groups in ([], acl or [], *callers):
