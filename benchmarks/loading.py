@@ -40,7 +40,7 @@ def generate(path: Path, rows: int) -> None:
             clicked=(row.hash(5) % 15 == 0).cast(pl.Int8),
         )
     )
-    {".csv": log.sink_csv, ".jsonl": log.sink_ndjson, ".parquet": log.sink_parquet}[path.suffix](path)
+    getattr(log, f"sink_{path.suffix[1:]}")(path)
 
 
 def measure(log: Path, data: Path) -> tuple[float, float, float]:
@@ -58,7 +58,7 @@ def measure(log: Path, data: Path) -> tuple[float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 5_000_000])
-    parser.add_argument("--format", choices=["csv", "jsonl", "parquet"], default="csv")
+    parser.add_argument("--format", choices=["csv", "ndjson", "parquet"], default="csv")
     args = parser.parse_args()
     print("| Rows | File | Load | Rows a second | Rows a CPU second | Peak memory |\n|---|---|---|---|---|---|")
     for rows in args.rows:

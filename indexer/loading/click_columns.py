@@ -24,7 +24,7 @@ _ALIASES = {
     "clicked": "click is_clicked is_click was_clicked has_clicked clicked_or_not click_flag clicked_ids clicked_doc_ids"
     f" clicked_docs clicked_results clicked_items 是否点击 点击 已点击 是否被点击 是否點擊 點擊 {_COUNTS}",
     "position": "rank pos ordinal result_position result_rank click_position click_rank clicked_position item_rank"
-    " 位置 排名 排序 排位 点击位置 展示位置",
+    " clicked_positions click_positions clicked_rank 位置 排名 排序 排位 点击位置 展示位置",
     "timestamp": "time datetime ts query_time search_time searched_at event_time event_timestamp created_at click_time"
     " clicked_at 时间 时间戳 搜索时间 查询时间 日期时间 点击时间 创建时间 時間",
     "date": "day search_date event_date 日期 搜索日期",
@@ -67,7 +67,7 @@ EVENTS = {
     **dict.fromkeys(["impression", "shown", "view", "曝光", "展示"], "shown"),
     **dict.fromkeys(["click", "clicked", "result_click", "search_click", "click_through", "点击"], "click"),
 }
-_CLICK_WORD = re.compile("click|点击|點擊")
+CLICK_WORD = re.compile("click|点击|點擊")
 _CLICK_DETAIL = re.compile("time|date|pos|rank|^clickid|时间|位置")
 
 
@@ -92,7 +92,7 @@ def check_all_are_clicks(table: pl.LazyFrame, unused: list[str], mapping: Mappin
             .collect()
             .row(0)
         )
-        about_clicks = _CLICK_WORD.search(plain(name)) and (has_blank or not _CLICK_DETAIL.search(plain(name)))
+        about_clicks = CLICK_WORD.search(plain(name)) and (has_blank or not _CLICK_DETAIL.search(plain(name)))
         if not all_yes and (about_clicks or (name in unused and all_flags and not all_blank)):
             raise ClickrankError(
                 f"no column is known to say which rows were clicked, and {name!r} might; "

@@ -8,10 +8,10 @@ import polars as pl
 from corpus.clicklog.references import REFERENCES
 from corpus.clicklog.schema import ROW
 from corpus.errors import ClickrankError
-from indexer.loading.click_columns import EVENTS, check_all_are_clicks, counts_clicks
+from indexer.loading.click_columns import CLICK_WORD, EVENTS, check_all_are_clicks, counts_clicks
 from indexer.loading.click_rows import has_document, interpret, tidy, whole_number, written_time
 from indexer.loading.events import from_metarank, is_metarank
-from indexer.loading.results import ResultLists
+from indexer.loading.results import LIST, ResultLists
 from indexer.loading.spreadsheet import unescaped
 from indexer.loading.times import Clock, find_date_order
 from indexer.reading.columns import Columns, missing_column, plain
@@ -39,7 +39,8 @@ def read_clicks(source: Source, wanted: Columns, clock: Clock, first_position: i
     table = pack(read_frames(source, replace(wanted, required=["query"])))
     if is_metarank(column_names(table)):
         table = from_metarank(table)
-    names = column_names(table)
+    if not (names := column_names(table)):
+        raise ClickrankError("it has no records with named fields")
     wanted, within_results = _split_choices(wanted, names)
     mapping = _map_columns(table, wanted)
     unused = [name for name in wanted.considered(names) if name not in mapping.values()]
@@ -47,9 +48,10 @@ def read_clicks(source: Source, wanted: Columns, clock: Clock, first_position: i
     # An export of ours is taken to the letter, once its guard against formulas is off.
     clean = _as_exported if names == ROW.names() else tidy
 
-    lists = "results" in mapping or any(_holds(table, mapping.get(name), r"^\s*\[") for name in ("clicked", "doc_id"))
+    lists = "results" in mapping or any(_holds(table, mapping.get(name), LIST) for name in ("clicked", "doc_id"))
     if lists := lists and clean is tidy:
-        cells = pack(map(ResultLists(within_results).explode, _blocks(tidy(cells))))
+        top = _top_position(table, mapping, first_position)
+        cells = pack(map(ResultLists(within_results, top).explode, _blocks(tidy(cells))))
     if "event" in mapping:
         clicks_from = "event"
     elif "clicked" in mapping or lists:
@@ -94,12 +96,22 @@ def _map_columns(table: pl.LazyFrame, wanted: Columns) -> dict[str, str]:
         )
     if not {"query", "search_id"} & mapping.keys():
         raise missing_column("for query", "query", names)
-    if not {*REFERENCES, "results", "event"} & mapping.keys() and not _holds(table, mapping.get("clicked"), r"^\s*\["):
+    if not {*REFERENCES, "results", "event"} & mapping.keys() and not _holds(table, mapping.get("clicked"), LIST):
         # Beside another reference a bare `id` is the row's own number.
         mapping["doc_id"] = next((name for name in names if plain(name) == "id" and name != "_id"), "")
         if not mapping["doc_id"]:
             raise missing_column("for doc_id, url or title", "doc_id", names)
     return mapping
+
+
+def _top_position(table: pl.LazyFrame, mapping: dict[str, str], given: int | None) -> int | None:
+    """The number of the first result, if a position is all that tells which of a list was clicked."""
+    name = mapping.get("position", "")
+    if "results" not in mapping or not CLICK_WORD.search(plain(name)) or not mapping.keys().isdisjoint(REFERENCES):
+        return None
+    if given is None and _holds(table, name, r"(^|[^\d.])0"):
+        raise ClickrankError(f"0 in {name!r} may be the first result or no click; give --first-position 0 or 1")
+    return 1 if given is None else given
 
 
 def _as_exported(cells: pl.LazyFrame) -> pl.LazyFrame:

@@ -29,7 +29,7 @@ def tidy(cells: pl.LazyFrame) -> pl.LazyFrame:
         )
         .with_columns(
             pl.col("doc_id", *_IDS).str.replace(r'^ObjectId\("?([0-9a-f]{24})"?\)$', "$1"),
-            pl.col("query", "title").str.normalize("NFC"),
+            pl.col("query", "title").str.normalize("NFC").str.replace_all("\xa0", " ", literal=True),
         )
     )
 

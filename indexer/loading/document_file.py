@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+from unicodedata import normalize
 
 from corpus.documents import Document
-from corpus.errors import ClickrankError
 from indexer.loading import permissions
 from indexer.reading.columns import Columns, missing_column, plain
 from indexer.reading.folder import PAGE_SUFFIXES, read_folder, read_page
@@ -13,14 +13,15 @@ from indexer.reading.formats import read_records
 from indexer.reading.grid import BLANKS
 from indexer.reading.markup import without_markup
 from indexer.reading.records import Record, as_cell
-from indexer.reading.source import Source
+from indexer.reading.source import Source, blamed
 
 _ALIASES = {
     "id": "doc_id document_id article_id item_id page_id kb_id sku key slug number"
     " 文档ID 文档编号 文章ID 文章编号 编号 文檔ID 編號",
     "title": "doc_title document_title article_title subject name headline heading question short_description"
-    " 标题 文档标题 文章标题 名称 主题 问题 標題",
-    "body": "content text body_text body_html html answer description summary 正文 内容 文档内容 答案 描述 內容",
+    " title.rendered 标题 文档标题 文章标题 名称 主题 问题 標題",
+    "body": "content text body_text body_html html answer description summary body.storage.value"
+    " content.rendered 正文 内容 文档内容 答案 描述 內容",
     "url": "doc_url document_url html_url web_url link permalink href uri 链接 网址 文档链接 文档地址 連結 網址",
 }
 ALIASES = {name: others.split() for name, others in _ALIASES.items()} | {"acl": permissions.ALIASES}
@@ -45,7 +46,7 @@ def records_of(source: Source, wanted: Columns) -> Iterator[Record]:
 
 def read_documents(name: str, source: Iterable[Record], wanted: Columns, kept: Collection[str]) -> DocumentFile:
     records = _without_metarank_events(list(source))
-    names = list(dict.fromkeys(name for record in records for name in record.fields))
+    names = list(dict.fromkeys(name for record in records if not record.problem for name in record.fields))
     mapping = _map_fields(names, wanted) if names else {}
     others = [name for name in wanted.considered(names) if name not in mapping.values()]
     permissions.check_none_unmapped(Columns({}, ignored=kept).considered(others))
@@ -76,15 +77,13 @@ def _map_fields(names: list[str], wanted: Columns) -> dict[str, str]:
 def _to_document(record: Record, mapping: Mapping[str, str], extras: Collection[str]) -> Document | str:
     """The document, or why the record is none."""
     values = {name: record.fields.get(key) for name, key in mapping.items()}
-    acl = permissions.read_acl(values.get("acl"), record.line)
     if isinstance(values["id"], list | dict | bool) or not (id := _text(values["id"])):
         return "no id"
-    title, body = _text(values["title"]), _text(values.get("body"))
-    try:
+    title, body = (normalize("NFC", _text(values.get(name))).replace("\xa0", " ") for name in ("title", "body"))
+    with blamed(f"line {record.line}, document {id[:80]!r}"):
+        acl = permissions.read_acl(values.get("acl"))
         if not record.is_text:
             title, body = without_markup(title), without_markup(body)
-    except ClickrankError as error:
-        raise ClickrankError(f"line {record.line}: {error}") from None
     if not title and not body:
         return "neither title nor body"
     fields = {name: value for name, value in record.fields.items() if name in extras and value is not None}

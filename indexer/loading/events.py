@@ -1,6 +1,7 @@
 """Logs in which a search and its clicks are separate events, as in User Behavior Insights and Metarank."""
 
 from collections.abc import Collection
+from datetime import timedelta
 
 import polars as pl
 
@@ -10,6 +11,9 @@ from indexer.loading.report import PASSED, SKIPPED
 from indexer.reading.grid import LINE
 
 _OF_THE_SEARCH = ("query", "timestamp", "user_id", "session_id", "ranker")
+_AUTHORITY = pl.col("event").replace_strict({"search": 0, "stored": 1, "shown": 2, "click": 3}, return_dtype=pl.Int8)
+_SOUND = pl.col(SKIPPED).is_null() & pl.col(PASSED).is_null()
+_LONGEST_PAUSE = timedelta(minutes=30)
 
 
 def is_metarank(names: Collection[str]) -> bool:
@@ -28,8 +32,8 @@ def from_metarank(table: pl.LazyFrame) -> pl.LazyFrame:
 
 def join_events(events: pl.LazyFrame, stored: pl.LazyFrame) -> pl.LazyFrame:
     """One row for each result of a search, clicked if any event says so. A click's search may be `stored` already."""
-    events = events.with_row_index("order")
-    joinable = pl.col("search_id").is_not_null() & pl.col(SKIPPED).is_null() & pl.col(PASSED).is_null()
+    events = _with_search_ids(events.with_row_index("order"))
+    joinable = _SOUND & pl.col("search_id").is_not_null()
     mine = events.filter(joinable)
     theirs = (
         stored.join(mine, on="search_id", how="semi", maintain_order="left")
@@ -38,11 +42,10 @@ def join_events(events: pl.LazyFrame, stored: pl.LazyFrame) -> pl.LazyFrame:
         .filter(pl.col("asked").is_null() | (pl.col("asked") == pl.col("query")))  # some systems reuse their ids
         .select(*ROW, event=pl.lit("stored"))
     )
-    authority = pl.col("event").replace_strict({"search": 0, "stored": 1, "shown": 2, "click": 3}, return_dtype=pl.Int8)
     result = ["search_id", "result"]
     joined = (
         pl.concat([mine, theirs], how="diagonal")
-        .sort(authority, "timestamp", "order", nulls_last=True)
+        .sort(_AUTHORITY, "timestamp", "order", nulls_last=True)
         .with_columns(result=pl.coalesce(REFERENCES))
         .with_columns(
             # A search's own event has the last word even on what it leaves out, so that clicks never change it.
@@ -66,3 +69,15 @@ def join_events(events: pl.LazyFrame, stored: pl.LazyFrame) -> pl.LazyFrame:
             pl.col(SKIPPED).fill_null(pl.when(orphan).then(pl.lit("no query, nor is its search here or in the log"))),
         )
     )
+
+
+def _with_search_ids(events: pl.LazyFrame) -> pl.LazyFrame:
+    """An event that names no search belongs to its person's latest one."""
+    person, time = pl.coalesce("session_id", "user_id"), pl.col("timestamp")
+    loose = _SOUND & pl.col("search_id").is_null() & person.is_not_null() & time.is_not_null()
+    query = pl.col("query").forward_fill()
+    starts = (pl.col("event") == "search") & (pl.col("listed").fill_null(1) <= 1)
+    starts |= person.ne_missing(person.shift()) | (time.diff() > _LONGEST_PAUSE) | query.ne_missing(query.shift())
+    made = pl.when(starts).then(pl.format("{}@{}", person, time.dt.epoch("ms"))).forward_fill()
+    named = events.filter(loose).sort(person, time, _AUTHORITY, "order").with_columns(search_id=made)
+    return pl.concat([events.remove(loose), named])

@@ -18,6 +18,7 @@ def export_clicks(rows: pl.LazyFrame, path: Path | None) -> None:
         return
     if not path.name.lower().endswith((".csv", ".csv.gz")):
         raise ClickrankError(f"the export is CSV, so {path} must end in .csv or .csv.gz")
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with draft.open("wb") as file:

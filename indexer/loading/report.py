@@ -14,6 +14,7 @@ SKIPPED = " skipped"  # what is wrong with a row
 PASSED = " passed"  # why a row with nothing wrong is left out
 
 _LINES_SHOWN = 5
+_HINT = "\nIf a column was missed or taken for another, name it with --map FIELD=COLUMN."
 
 
 def count(number: int, noun: str) -> str:
@@ -56,7 +57,9 @@ def refuse_if_mostly_bad(rows: pl.LazyFrame) -> None:
     for file, total, bad in totals.sort("file").iter_rows():
         if bad * 2 > total:
             reasons = "".join(f"\n  {line}" for line in by_reason(rows.filter(file=file), SKIPPED))
-            raise ClickrankError(f"{file}: {bad:,} of {count(total, 'row')} are bad, so nothing was loaded{reasons}")
+            raise ClickrankError(
+                f"{file}: most rows are bad ({bad:,} of {total:,}), so nothing was loaded{reasons}{_HINT}"
+            )
 
 
 def write_skipped(rows: pl.LazyFrame, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Logs with one row for a whole search, which lists its results and says which were clicked."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -12,6 +13,7 @@ from indexer.reading.columns import Columns, missing_column
 from indexer.reading.lists import split_list
 from indexer.reading.records import as_cell
 
+LIST = r"""^\s*\[\s*(["'{\]]|(\d+|(?i:true|false))\s*[,\]])"""  # unlike an id such as [KB-7]
 _FIELDS = (*REFERENCES, "position", "clicked")
 _FLAGS = {*YES, *NO}
 
@@ -19,7 +21,9 @@ Result = dict[str, str | None]
 
 
 class ResultLists:
-    def __init__(self, chosen: Mapping[str, str]) -> None:
+    def __init__(self, chosen: Mapping[str, str], top: int | None) -> None:
+        """Where a search gives its clicks as positions, `top` is that of the first result."""
+        self._top = top
         aliases = {name: ALIASES[name] for name in _FIELDS} | {"doc_id": [*ALIASES["doc_id"], "id"]}
         self._candidates = cache(Columns(aliases, chosen=chosen).candidates)
 
@@ -36,15 +40,20 @@ class ResultLists:
 
     def _results(self, search: Result) -> Iterator[tuple[int | None, Result]]:
         listing = search["results"]
-        if listing is None and (search["doc_id"] or "").startswith("["):
+        if listing is None and re.match(LIST, search["doc_id"] or ""):
             listing, search = search["doc_id"], search | {"doc_id": None}
-        if listing is None and not (search["clicked"] or "").startswith("["):
+        if listing is None and not re.match(LIST, search["clicked"] or ""):
             yield None, search
             return
         shown = [self._read(item) for item in split_list(listing or "")]
+        if self._top is not None:
+            places = {str(place) for place in split_list(search["position"] or "")}
+            for place, result in enumerate(shown, self._top):
+                result["clicked"] = str(int(not places.isdisjoint([f"{place}", f"{place}.0"])))
+            search = search | {"clicked": None}
+        known = {(name, result[name]): result for result in reversed(shown) for name in REFERENCES if result.get(name)}
         for click in self._clicks(search, shown):
-            key = next((name for name in REFERENCES if click.get(name)), None)
-            if match := next((result for result in shown if key and result.get(key) == click[key]), None):
+            if match := known.get(next(((name, click[name]) for name in REFERENCES if click.get(name)), ("", ""))):
                 match["clicked"] = "1"
             else:
                 yield None, click | {"clicked": "1"}

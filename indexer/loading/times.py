@@ -132,7 +132,8 @@ def find_date_order(cells: pl.LazyFrame) -> str | None:
     text = pl.col("text")
     numeric = cells.filter(text.str.contains(_NUMERIC_DATE)).with_columns(day=text.str.extract_groups(_NUMERIC_DATE))
     dates = numeric.unique("day", keep="first", maintain_order=True).unnest("day").collect()
-    first, second, third = (dates[name].cast(pl.Int32) for name in "abc")
+    dates = dates.cast(dict.fromkeys("abc", pl.Int32)).filter(pl.min_horizontal("a", "b").is_between(1, 12))
+    first, second, third = (dates[name] for name in "abc")
     possible = {"dmy": second <= 12, "mdy": first <= 12, "ymd": (second <= 12) & (third <= 31)}
     orders = [order for order, fits in possible.items() if fits.all()]
     doubtful = dates.filter((first != second) | (third <= 31))

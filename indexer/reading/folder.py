@@ -45,6 +45,8 @@ def read_page(source: Source, name: str) -> Record:
         text = stream.read(MAX_LINE + 1)
     if len(text) > MAX_LINE:
         raise ClickrankError(f"it is longer than {MAX_LINE:,} characters")
+    if not text.strip():
+        return Record(1, {"id": name}, "an empty file")
     suffix, title = source.path.suffix.lower(), ""
     details: dict[str, Any] = {}
     if suffix in _MARKDOWN:

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from corpus.errors import ClickrankError
@@ -14,9 +15,10 @@ from indexer.reading.source import lines_of
 
 # Unlike the faster parsers, this one keeps long integers exact and takes NaN, as Python programs write it.
 _DECODER = json.JSONDecoder(strict=False)
-_STARTS_AS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
-_STARTS_AS_LINES = re.compile(r"\s*\{.*(\} *\n|\n\{)")
-_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+_REMARK = r"(?:```|//|#).*"  # a comment, or the fence around something copied from a chat
+_STARTS_AS_JSON = re.compile(rf"(\s*{_REMARK}\n)*" r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_STARTS_AS_LINES = re.compile(rf"(\s*{_REMARK}\n)*" r"\s*\{.*(\} *\n|\n\{)")
+_BETWEEN_RECORDS = re.compile(rf"(?:[\s,\[\]\ufeff]+|{_REMARK}\n|```$)*+")
 _BLOCK = 1 << 20
 
 
@@ -25,16 +27,16 @@ def is_json(start: str) -> bool:
 
 
 def read_json(text: io.TextIOWrapper, start: str, wanted: Columns) -> Iterator[Record]:
-    wrapper = None
-    for number, record in enumerate(_lines(text) if _STARTS_AS_LINES.match(start) else _values(text)):
-        if number == 0:
-            wrapper = _find_wrapper(record, wanted)
-        if wrapper is None:
-            yield record
-        elif isinstance(inner := record.fields.get(wrapper), list):
-            yield from (as_record(record.line, _without_envelope(value)) for value in inner)
-        else:
-            yield Record(record.line, {}, record.problem or f"no list in {wrapper!r}")
+    """Where records have no lines of their own, a record's number stands for its line."""
+    records = _lines(text) if _STARTS_AS_LINES.match(start) else _values(text)
+    if (first := next(records, None)) is None:
+        return
+    records = chain([first], records)
+    if wrapper := _find_wrapper(first, wanted):
+        records = (inner for record in records for inner in _unwrap(record, wrapper))
+    if wrapper or "\n" not in start.strip():
+        records = (record._replace(line=number) for number, record in enumerate(records, 1))
+    yield from records
 
 
 def _find_wrapper(record: Record, wanted: Columns) -> str | None:
@@ -48,15 +50,19 @@ def _find_wrapper(record: Record, wanted: Columns) -> str | None:
     return None if is_whole(record.fields) else next(inner, None)
 
 
-def _without_envelope(value: Any) -> Any:
-    if isinstance(value, dict) and any(name.startswith("_source.") for name in value):
-        return {n.removeprefix("_source."): v for n, v in value.items() if n == "_id" or n.startswith("_source.")}
-    return value
+def _unwrap(record: Record, wrapper: str) -> Iterator[Record]:
+    if not isinstance(values := record.fields.get(wrapper), list):
+        yield Record(record.line, {}, record.problem or f"no list in {wrapper!r}")
+        return
+    for value in values:
+        if isinstance(value, dict) and any(name.startswith("_source.") for name in value):
+            value = {n.removeprefix("_source."): v for n, v in value.items() if n == "_id" or n.startswith("_source.")}
+        yield as_record(record.line, value)
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[Record]:
     for number, line in enumerate(lines_of(text), 1):
-        if line := line.strip(" \t\n,\ufeff"):
+        if (line := line.strip(" \t\n,\ufeff")) and not line.startswith(("```", "//", "#")):
             try:
                 yield as_record(number, _DECODER.decode(line))
             except ValueError:

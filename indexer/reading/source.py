@@ -15,12 +15,14 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from charset_normalizer import CharsetMatch, from_bytes
+from charset_normalizer import from_bytes
 
 from corpus.errors import ClickrankError
 from indexer.reading.limits import MAX_LINE, max_unpacked
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]  # on a tie, the earlier
+# A few Chinese words are valid in several encodings, so the rarer ones must fit clearly better.
+_HANDICAPS = {"utf_16": 0, "utf_32": 0, "gb18030": 0, "cp1252": 0.01, "big5": 0.2}
+_ASCII = bytes(range(128))
 _BLOCK = 1 << 20
 
 
@@ -56,6 +58,11 @@ def blamed(name: str) -> Iterator[None]:
         yield
     except ClickrankError as error:
         raise ClickrankError(f"{name}: {error}") from None
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - 40, 0) : error.end + 20].decode(error.encoding, "replace")
+        raise ClickrankError(
+            f"{name}: {near!r} is not {error.encoding}; mend it, or give the right --encoding"
+        ) from None
     except UnicodeError as error:
         raise ClickrankError(f"{name}: {error}; name the file's encoding with --encoding") from None
 
@@ -86,28 +93,34 @@ def _gunzip(packed: BinaryIO, unpacked: BinaryIO) -> None:
 
 def as_text(file: BinaryIO, encoding: str | None) -> io.TextIOWrapper:
     """The file as text, with every kind of line end read as a newline."""
-    if encoding is None:
-        matches = from_bytes(_telling_sample(file), cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-        if not matches:
-            raise ClickrankError("it is not text in a usual encoding; if it is text, name the encoding with --encoding")
-        encoding = min(matches, key=_unlikeliness).encoding
+    encoding = encoding or _detect_encoding(_telling_sample(file))
     file.seek(0)
     return io.TextIOWrapper(file, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
 
 
-def _unlikeliness(match: CharsetMatch) -> tuple[bool, bool, float, int]:
-    """A few Chinese words are valid in several encodings. Big5 taken for GB18030 gives characters for private use."""
-    private = bool(re.search("[\ue000-\uf8ff]", str(match)))
-    return match.encoding != "utf_8", private, match.chaos, ENCODINGS.index(match.encoding)
+def _detect_encoding(sample: bytes) -> str:
+    if len(sample.decode(errors="ignore").encode()) >= len(sample) - len(sample.translate(None, _ASCII)) // 10:
+        return "utf-8"  # with a few bad bytes it is damaged UTF-8, which must not pass for something else
+    if not (matches := from_bytes(sample, cp_isolation=[*_HANDICAPS], threshold=1, preemptive_behaviour=False)):
+        raise ClickrankError("it is not text in a usual encoding; if it is text, name the encoding with --encoding")
+    # Big5 taken for GB18030 gives characters for private use.
+    return min(
+        matches, key=lambda m: (bool(re.search("[\ue000-\uf8ff]", str(m))), m.chaos + _HANDICAPS[m.encoding])
+    ).encoding
 
 
 def _telling_sample(file: BinaryIO) -> bytes:
-    """The first stretch that is not ASCII, which may lie far into a mostly English log."""
-    for block in iter(partial(file.read, _BLOCK), b""):
-        if not block.isascii():
-            wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            return block if wide else block + re.split(rb"[\0-/]", file.read(MAX_LINE), maxsplit=1)[0]
-    return b""
+    """Lines that are not ASCII, which may be few and lie far into a mostly English log."""
+    if peek(file, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return file.read(4)  # the mark says it all
+    sample = rest = b""
+    while len(sample) < 100_000 and (block := rest + file.read(_BLOCK)):
+        # No encoding here uses a byte below "0" inside a character, so that is a safe place to cut.
+        whole = block.rstrip(bytes(range(ord("0"), 256))) if len(block) > len(rest) else block
+        rest = block[len(whole) :] if len(block) < MAX_LINE else b""
+        if not whole.isascii():
+            sample += b"".join(line for line in whole.splitlines(keepends=True) if not line.isascii())
+    return sample
 
 
 def lines_of(text: io.TextIOWrapper) -> Iterator[str]:

@@ -84,6 +84,7 @@ def test_positions(desk, written, flags, stored):
         {"results": ["a", "b"], "clicks": [{"doc_id": "b", "time": 5}]},
         {"results": "a|b", "clicked_doc_id": "b"},
         {"results": "['a', 'b']", "clicked": "[False, True]"},
+        {"results": ["a", "b"], "clicked_position": 2},
         {"doc_id": ["a", "b"], "clicked": [0, 1]},
     ],
 )
@@ -95,6 +96,18 @@ def test_a_search_with_its_list_of_results(desk, search):
 def test_lists_that_are_empty_or_numbers(desk):
     desk.clicks([{"query": "x", "results": [], "clicked": []}, {"query": "y", "results": [5, 1], "clicked": [1]}])
     assert desk.rows("query", "doc_id", "clicked") == [("x", None, False), ("y", "5", False), ("y", "1", True)]
+
+
+def test_a_clicked_position_of_zero_needs_explaining(desk):
+    log = [{"query": "vpn", "results": ["a", "b"], "click_positions": [0]}]
+    assert "--first-position" in desk.clicks(log, fails=True)
+    desk.clicks(log, "--first-position", 0)
+    assert desk.rows("position", "clicked") == [(1, True), (2, False)]
+
+
+def test_brackets_in_an_id_make_no_list(desk):
+    desk.clicks("query,doc_id\nvpn,[KB-7]\n")
+    assert desk.rows("doc_id") == ["[KB-7]"]
 
 
 def test_fields_of_results_can_be_mapped(desk):

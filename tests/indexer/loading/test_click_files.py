@@ -41,6 +41,11 @@ def test_the_only_foreign_word_may_come_late(desk, query, encoding):
     assert desk.rows("query")[-1] == query
 
 
+def test_utf_16_that_starts_with_chinese(desk):
+    desk.clicks("搜索词\t文档ID\r\n邮箱\ta\r\n".encode("utf-16"))
+    assert desk.rows("query") == ["邮箱"]
+
+
 def test_another_encoding_can_be_named(desk):
     desk.clicks("query,doc_id\nпароль,a\n".encode("cp1251"), "--encoding", "cp1251")
     assert desk.rows("query") == ["пароль"]
@@ -59,6 +64,8 @@ def test_another_encoding_can_be_named(desk):
         '{\n"query": "vpn, slow",\n"docId": "a"\n}\n',
         '{"total": 1, "data": [{"query": "vpn, slow", "doc_id": "a"}]}',
         '{"hits": {"hits": [{"_id": "x", "_source": {"query": "vpn, slow", "doc_id": "a"}}]}}',
+        '// exported\n[{"query": " vpn,\xa0slow", "doc_id": "a"}]',
+        '```json\n{"query": "vpn, slow", "doc_id": "a"}\n```',
         gzip.compress(b"query\tdoc_id\nvpn, slow\ta\n"),
     ],
 )
@@ -160,7 +167,7 @@ def test_a_bad_json_line_is_skipped_and_half_an_emoji_is_not(desk):
 
 def test_one_mostly_bad_file_refuses_the_whole_load(desk):
     error = desk.run("load", "clicks", desk.file(CHINESE), desk.file("query,doc_id\n,a\n,b\nvpn,c\n"), fails=True)
-    assert "2 of 3 rows are bad" in error
+    assert "most rows are bad (2 of 3)" in error
     assert desk.rows() == []
 
 
@@ -207,3 +214,21 @@ def test_a_long_json_array_is_read_in_pieces(desk):
 )
 def test_limits(desk, make, limit):
     assert limit in desk.clicks(make(), fails=True)
+
+
+def test_records_that_share_a_line_go_by_their_number(desk):
+    report = desk.clicks(json.dumps([{"query": query, "doc_id": id} for query, id in ("xa", " b", "zc")]))
+    assert "no query (line 2)" in report
+    assert '"b"' in next((desk.data / "skipped").iterdir()).read_text()
+
+
+def test_line_numbers_hold_across_regular_and_irregular_stretches(desk, monkeypatch):
+    monkeypatch.setattr("indexer.reading.delimited._CELLS_AT_ONCE", 4)
+    report = desk.clicks('query,doc_id\na,1\n"b ""x""",2\nc,3\n"d\n\ne",4\nf,5\n,6\n\ng,7\n')
+    assert desk.rows("query") == ["a", 'b "x"', "c", "d\n\ne", "f", "g"]
+    assert "no query (line 9)" in report
+
+
+def test_one_foreign_byte_does_not_garble_a_whole_file(desk):
+    log = ("query,doc_id\n" + "café,a\n" * 20).encode() + "naïve,b\n".encode("cp1252")
+    assert "na\ufffdve" in desk.clicks(log, fails=True)

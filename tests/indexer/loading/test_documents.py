@@ -67,7 +67,9 @@ def test_html_is_indexed_as_its_text(desk, body, text):
 
 
 def test_html_nested_without_end_is_refused(desk):
-    assert "line 1: its HTML is nested" in desk.docs([{"id": "a", "title": "A", "body": "<div>" * 99_999}], fails=True)
+    assert "line 1, document 'a': its HTML is nested" in desk.docs(
+        [{"id": "a", "title": "A", "body": "<div>" * 99_999}], fails=True
+    )
 
 
 def test_a_folder_of_pages(desk):

@@ -84,3 +84,17 @@ def test_searches_in_one_file_and_clicks_in_another(desk, clicks):
     searches = [{"search_id": "s1", "query": "vpn", "time": "2026-03-02 09:00", "user": "ann", "results": ["a", 7]}]
     desk.run("load", "clicks", desk.file(searches), desk.file(clicks))
     assert desk.rows(*COLUMNS) == EXPECTED
+
+
+def test_events_without_ids_belong_to_the_latest_search_of_their_user(desk):
+    report = desk.clicks(
+        "event,user,query,doc_id,time\n"
+        "click,ann,,b,2026-03-02 09:01:09\n"
+        "search,ann,vpn,,2026-03-02 09:00:00\n"
+        "search,bob,mail,,2026-03-02 09:00:01\n"
+        "click,ann,,a,2026-03-02 09:00:05\n"
+        "search,ann,wifi,,2026-03-02 09:01:00\n"
+        "click,bob,,c,2026-03-02 12:00:00\n"
+    )
+    assert desk.rows("user_id", "query", "doc_id") == [("ann", "wifi", "b"), ("ann", "vpn", "a")]
+    assert "nor is its search here or in the log (line 7)" in report
