@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import closing
 
@@ -53,3 +54,14 @@ def test_logging_starts_again_if_its_files_are_deleted(tmp_path, writer):
     eventually(lambda: stored(tmp_path))
     shutil.rmtree(tmp_path / "traffic")
     eventually(lambda: writer.record(SEARCH) and stored(tmp_path))
+
+
+def test_a_click_forces_itself_its_search_and_their_names_to_disk(tmp_path, monkeypatch):
+    with closing(SearchWriter(tmp_path, Metrics(1))) as writer:
+        search_id = writer.record(SEARCH)
+    synced = set()  # a kill spares the page cache, so only watching the calls shows that a power cut is covered too
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.add(os.fstat(descriptor).st_ino))
+    with closing(ClickWriter(tmp_path)) as clicks:
+        clicks.record(search_id, "a")
+        assert synced == {path.stat().st_ino for path in (tmp_path, *tmp_path.rglob("*"))}
+    assert len(synced) == 4
