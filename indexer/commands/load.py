@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -95,6 +96,8 @@ def load_docs(settings: Settings, args: Namespace) -> None:
 
 
 def load_clicks(settings: Settings, args: Namespace) -> None:
+    # Each thread holds blocks of its own, so memory would grow with the cores. Polars reads this on import.
+    os.environ.setdefault("POLARS_MAX_THREADS", str(min(os.cpu_count() or 1, 4)))
     from corpus.clicklog.log import ClickLog
     from indexer.loading import clicks
     from indexer.loading.click_columns import ALIASES
