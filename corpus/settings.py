@@ -14,6 +14,7 @@ class Settings(BaseSettings):
     retention_days: int | None = Field(default=None, ge=1)
     encoder: str | None = None  # a hub name, a folder or `none`
     keep_bundles: int = Field(default=5, ge=1)
+    rollout_baseline: str = "bm25"  # or a bundle's id, which is then never pruned
 
     engine: str | None = Field(default=None, repr=False)  # may hold user:password@
     index: str = "clickrank"

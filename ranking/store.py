@@ -99,10 +99,10 @@ class BundleStore:
             self._pointer.unlink()
         shutil.rmtree(path.replace(doomed))
 
-    def prune(self, keep: int, spare: str | None) -> None:
+    def prune(self, keep: int, *spare: str | None) -> None:
         """Remove all but the newest bundles, the current one and `spare`."""
         for manifest in self.manifests()[keep:]:
-            if manifest.id not in (self.current(), spare):
+            if manifest.id not in (self.current(), *spare):
                 self.remove(manifest.id)
 
     def _path(self, id: str) -> Path:

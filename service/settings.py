@@ -24,5 +24,4 @@ class ServiceSettings(Settings):
     allow_anonymous: bool = False
     cors_origins: Words | None = None
 
-    rollout_baseline: str = "bm25"  # or a bundle's id
     rollout_baseline_share: float = Field(default=0, ge=0, le=1)

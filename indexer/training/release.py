@@ -40,10 +40,11 @@ def train_and_release(settings: Settings, force: bool) -> int:
             ClickLog(settings.data).expire(settings.retention_days)
         history = load_history(settings)
         with closing(history.engine):
-            return _train(history, BundleStore(settings.data), force, settings.keep_bundles)
+            return _train(history, settings, force)
 
 
-def _train(history: History, store: BundleStore, force: bool, keep: int) -> int:
+def _train(history: History, settings: Settings, force: bool) -> int:
+    store = BundleStore(settings.data)
     if not can_learn_from(history.log):
         print(
             f"The log is too small to learn from: it has {history.log.impressions.clicked.sum():,} clicks on known "
@@ -72,7 +73,7 @@ def _train(history: History, store: BundleStore, force: bool, keep: int) -> int:
     else:
         store.use(trained.id)
         print(f"Bundle {trained.id} is now current.")
-    store.prune(keep, spare=current.id if current else None)
+    store.prune(settings.keep_bundles, current.id if current else None, settings.rollout_baseline)
     return WORSE if worse else 0
 
 
