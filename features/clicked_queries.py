@@ -9,7 +9,7 @@ from features.group import FeatureGroup, Reading, score
 from features.texts import Query, Texts
 from features.view import Material, View
 from models.arrays import Floats, Rows
-from models.bm25 import saturate
+from models.bm25 import LONG, saturate
 from models.lookup import Frequencies
 from models.positions import BODY, POSITION_BITS, POSITION_MASK
 from models.ragged import Ragged
@@ -52,7 +52,7 @@ class ClickedQueries(FeatureGroup[Sparse]):
         weights /= weights.sum() + np.float32(1e-9)
 
         def compute(table: Sparse, rows: Rows) -> Floats:
-            return table.dot(rows, terms, weights)[None]
+            return table.match(rows, terms, weights)[:1]
 
         found, _ = self.index.search(terms, weights, PROPOSALS)
         return Reading(compute, found, convinced=len(found) > 0)
@@ -75,4 +75,4 @@ def _expand(documents: Texts, asked: Sparse) -> Sparse:
 
 
 def _saturated(counts: Sparse, mean_length: float) -> Sparse:
-    return counts.with_weights(saturate(counts.weights, (counts.sums() / mean_length)[counts.owners()]))
+    return counts.with_weights(saturate(counts.weights, np.minimum(counts.sums() / mean_length, LONG)[counts.owners()]))

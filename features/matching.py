@@ -6,7 +6,7 @@ from features.group import Column, Reading, score
 from features.lexical import LexicalGroup
 from features.texts import Query
 from models.arrays import Array, Floats, Keys, Rows, kernel
-from models.bm25 import saturate
+from models.bm25 import LONG, saturate
 from models.positions import BODY, POSITION_MASK, Positions, occurrences
 
 
@@ -81,7 +81,7 @@ def _match(
             while body[j] < end[j] and entries[body[j]] & POSITION_MASK < BODY:
                 body[j] += 1
             coverage += shares[j]
-            body_bm25 += shares[j] * saturate(end[j] - body[j], lengths[row, 1] / mean_body)
+            body_bm25 += shares[j] * saturate(end[j] - body[j], min(lengths[row, 1] / mean_body, LONG))
             if body[j] > first[j]:
                 title_bm25 += shares[j] * saturate(body[j] - first[j], lengths[row, 0] / mean_title)
                 title_coverage += shares[j]

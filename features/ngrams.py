@@ -15,7 +15,7 @@ CONVINCING = 0.3  # cosine
 
 @dataclass(frozen=True, eq=False)
 class Ngrams(FeatureGroup[Sparse]):
-    columns = (score("title_ngrams"),)
+    columns = (score("title_ngrams"), score("ngram_coverage"))  # the cosine, and the share of the query that is found
 
     space: NgramSpace
     index: InvertedIndex
@@ -38,4 +38,4 @@ class Ngrams(FeatureGroup[Sparse]):
         weights = self.space.weigh(query.ngrams)
         nearest, cosines = self.index.search(query.ngrams, weights, PROPOSALS)
         convinced = len(cosines) > 0 and cosines[0] > CONVINCING
-        return Reading(lambda table, rows: table.dot(rows, query.ngrams, weights)[None], nearest, convinced)
+        return Reading(lambda table, rows: table.match(rows, query.ngrams, weights), nearest, convinced)

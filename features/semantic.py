@@ -1,45 +1,73 @@
 """What the groups that compare meanings share: documents and past queries in one vector space."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from features.group import FeatureGroup, Reading
+from features.group import Column, FeatureGroup, Reading, score
 from features.texts import Query, Texts
-from models.arrays import Floats, Keys, Rows, hash_terms
-from models.dense import Directions, VectorIndex, cosines
+from models.arrays import Floats, Keys, Rows, hash_terms, kernel
+from models.dense import Directions, VectorIndex, cosines, quantize
 from models.sparse import Sparse
 from models.stored import Stored
 from models.votes import NEIGHBOURS, Votes
 
 DOCUMENT_PROPOSALS, VOTE_PROPOSALS = 20, 10
 CONVINCING = 0.25  # cosine
-SHARPNESS = 15.0
+SHARPNESS = 20.0
 
 
 @dataclass(frozen=True, eq=False)
 class Embedded(Stored):
     vectors: Directions
     rows: Rows  # as in `Texts`
+    chinese: Floats
+
+    @classmethod
+    def of(cls, documents: Texts, vectors: Floats) -> Self:
+        return cls(quantize(vectors), documents.rows, documents.positions.chinese)
+
+
+def semantic_columns(prefix: str) -> tuple[Column, ...]:
+    return (
+        score(f"{prefix}_cosine"),
+        Column(f"{prefix}_across_languages", 1),  # the cosine again, where it has to make up for words not matching
+        score(f"{prefix}_votes"),  # of the nearest past queries
+        score(f"{prefix}_nearest_query"),
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class SemanticGroup(FeatureGroup[Embedded]):
-    """The columns are the cosine, the votes of the nearest past queries, and the cosine of the nearest voter."""
-
     documents: VectorIndex
     past_queries: VectorIndex
     votes: Votes
 
-    def read_vector(self, vector: Floats, meaningful: bool) -> Reading[Embedded]:
+    def read_vector(self, query: Query, vector: Floats, meaningful: bool) -> Reading[Embedded]:
         tally = self.votes.tally(*self.past_queries.search(vector, NEIGHBOURS), SHARPNESS)
 
         def compute(table: Embedded, rows: Rows) -> Floats:
-            return np.concatenate([cosines(table.vectors, rows, vector)[None], tally.columns(table.rows[rows])])
+            cosine = cosines(table.vectors, rows, vector)
+            return _columns(cosine, table.chinese, rows, query.chinese, tally.columns(table.rows[rows]))
 
         nearest, similarities = self.documents.search(vector, DOCUMENT_PROPOSALS)
         convinced = meaningful and len(nearest) > 0 and similarities[0] > CONVINCING
         return Reading(compute, np.concatenate([nearest, tally.leaders(VOTE_PROPOSALS)]), convinced)
+
+
+@kernel
+def _columns(cosine: Floats, chinese: Floats, rows: Rows, query_chinese: float, votes: Floats) -> Floats:
+    result = np.empty((4, len(rows)), np.float32)
+    for i, row in enumerate(rows):
+        foreign = min(max(2.5 * abs(chinese[row] - query_chinese) - 0.75, 0), 1)  # a borrowed word or two is not
+        result[0, i], result[1, i], result[2, i], result[3, i] = (
+            cosine[i],
+            foreign * cosine[i],
+            votes[0, i],
+            votes[1, i],
+        )
+    return result
 
 
 def is_language(query: Query, pieces: int) -> bool:
@@ -59,13 +87,13 @@ def identity_tokens(documents: Texts) -> list[Keys]:
     return list(hash_terms(f"\0{id}" for id in documents.ids)[:, None])
 
 
-def bags(*fields: tuple[list[Keys], float]) -> Sparse:
-    """A bag for each text, in which each field has the given weight however many tokens it holds."""
+def bags(*fields: list[Keys]) -> Sparse:
+    """A bag for each text, in which each field weighs the same however many tokens it holds."""
     rows, keys, weights = [], [], []
-    for tokens, weight in fields:
+    for tokens in fields:
         lengths = np.array([len(each) for each in tokens], np.int64)
         rows.append(np.repeat(np.arange(len(tokens)), lengths))
         keys += tokens
-        weights.append(weight / np.sqrt(lengths[rows[-1]]))
+        weights.append(1 / np.sqrt(lengths[rows[-1]]))
     flat = np.concatenate([np.empty(0, np.uint32), *keys])
-    return Sparse.from_entries(len(fields[0][0]), np.concatenate(rows), flat, np.concatenate(weights))
+    return Sparse.from_entries(len(fields[0]), np.concatenate(rows), flat, np.concatenate(weights))

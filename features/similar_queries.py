@@ -17,7 +17,7 @@ from models.votes import NEIGHBOURS, Votes
 
 PROPOSALS = 10
 CONVINCING = 0.4  # cosine
-SHARPNESS = 8.0
+SHARPNESS = 12.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from features.group import Reading, score
-from features.semantic import Embedded, SemanticGroup, bags, identity_tokens, is_language, word_tokens
+from features.group import Reading
+from features.semantic import Embedded, SemanticGroup, bags, identity_tokens, is_language, semantic_columns, word_tokens
 from features.texts import Query, Texts
 from features.view import Material, View
 from models.arrays import Floats, Rows, unit
@@ -26,7 +26,7 @@ TUNING_RATE = 0.15
 
 @dataclass(frozen=True, eq=False)
 class TransformerVectors(SemanticGroup):
-    columns = (score("transformer_cosine"), score("transformer_votes"), score("transformer_nearest_query"))
+    columns = semantic_columns("transformer")
 
     tokenizer: Tokenizer
     transformer: Transformer
@@ -44,11 +44,11 @@ class TransformerVectors(SemanticGroup):
         nothing = TokenTable.of(Lookup.of(np.empty(0, np.uint32)), untuned.documents[:0])
         towers = Tower(query_bags, untuned.queries), Tower(document_bags, untuned.documents)
         corrections = tune_table(nothing, *towers, evidence, TUNING_RATE)
-        vectors = quantize(untuned.documents + corrections.embed_each(document_bags))
+        table = Embedded.of(material.documents, untuned.documents + corrections.embed_each(document_bags))
         asked = evidence.clicked_queries()
         return cls(
-            Embedded(vectors, material.documents.rows),
-            VectorIndex.of(vectors),
+            table,
+            VectorIndex.of(table.vectors),
             VectorIndex.of(quantize(untuned.queries[asked] + corrections.embed_each(query_bags.take(asked)))),
             Votes.of(evidence),
             material.encoder.tokenizer,
@@ -59,13 +59,13 @@ class TransformerVectors(SemanticGroup):
 
     def describe(self, documents: Texts) -> Embedded:
         untuned = np.stack([self._embed(tokens) for tokens in _document_tokens(documents, self.tokenizer)])
-        return Embedded(quantize(untuned + self.corrections.embed_each(_document_bags(documents))), documents.rows)
+        return Embedded.of(documents, untuned + self.corrections.embed_each(_document_bags(documents)))
 
     def read(self, query: Query) -> Reading[Embedded]:
         tokens = self.tokenizer.tokenize(query.text)
         untuned = self._embed(tokens) if query.embedding is None else query.embedding
         vector = unit(untuned + self.corrections.embed(word_tokens(query.words)))
-        return self.read_vector(vector, meaningful=is_language(query, len(tokens)))
+        return self.read_vector(query, vector, meaningful=is_language(query, len(tokens)))
 
     def _embed(self, tokens: Rows) -> Floats:
         return unit(self.transformer.embed(tokens) @ self.projection)
@@ -109,9 +109,9 @@ def _document_tokens(documents: Texts, tokenizer: Tokenizer) -> list[Rows]:
 
 
 def _bags(material: Material) -> tuple[Sparse, Sparse]:
-    return bags(([word_tokens(query.words) for query in material.queries], 1)), _document_bags(material.documents)
+    return bags([word_tokens(query.words) for query in material.queries]), _document_bags(material.documents)
 
 
 def _document_bags(documents: Texts) -> Sparse:
     titles = [documents.title_words[row] for row in range(len(documents.ids))]
-    return bags((titles, 1), (identity_tokens(documents), 1))
+    return bags(titles, identity_tokens(documents))

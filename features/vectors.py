@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from features.group import Reading, score
-from features.semantic import Embedded, SemanticGroup, bags, identity_tokens, is_language, word_tokens
+from features.group import Reading
+from features.semantic import Embedded, SemanticGroup, bags, identity_tokens, is_language, semantic_columns, word_tokens
 from features.texts import Query, Texts
 from features.view import Material, View
 from models.arrays import Floats, Keys, hash_terms, unit
@@ -20,14 +20,12 @@ from models.whitening import whitening
 
 RANDOM_DIMENSIONS = 256
 BODY_TERMS = 300
-ID = 1
-BODY_WEIGHT = 1
 TUNING_RATE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors(SemanticGroup):
-    columns = (score("vector_cosine"), score("vector_votes"), score("vector_nearest_query"))
+    columns = semantic_columns("vector")
 
     tokenizer: Tokenizer | None
     tokens: TokenTable
@@ -39,11 +37,11 @@ class Vectors(SemanticGroup):
         material, evidence = view.material, view.evidence
         queries, documents = material.once(_bags)
         tokens = tune_table(material.once(untuned_table), Tower(queries), Tower(documents), evidence, TUNING_RATE)
-        vectors = quantize(tokens.embed_each(documents))
+        table = Embedded.of(material.documents, tokens.embed_each(documents))
         past_queries = quantize(tokens.embed_each(queries.take(evidence.clicked_queries())))
         return cls(
-            Embedded(vectors, material.documents.rows),
-            VectorIndex.of(vectors),
+            table,
+            VectorIndex.of(table.vectors),
             VectorIndex.of(past_queries),
             Votes.of(evidence),
             material.encoder.tokenizer if material.encoder else None,
@@ -51,12 +49,14 @@ class Vectors(SemanticGroup):
         )
 
     def describe(self, documents: Texts) -> Embedded:
-        return Embedded(quantize(self.tokens.embed_each(_document_bags(documents, self.tokenizer))), documents.rows)
+        return Embedded.of(documents, self.tokens.embed_each(_document_bags(documents, self.tokenizer)))
 
     def read(self, query: Query) -> Reading[Embedded]:
         pieces = _pieces(query.text, query.terms, self.tokenizer)
-        vector = unit(self.tokens.embed(np.concatenate([pieces, word_tokens(query.words)])))
-        return self.read_vector(vector, meaningful=self.tokenizer is not None and is_language(query, len(pieces)))
+        vector = unit(self.tokens.embed(_query_tokens(query, pieces)))
+        return self.read_vector(
+            query, vector, meaningful=self.tokenizer is not None and is_language(query, len(pieces))
+        )
 
 
 def untuned_vectors(material: Material) -> Floats:
@@ -85,10 +85,14 @@ def _pieces(text: str, terms: Keys, tokenizer: Tokenizer | None) -> Keys:
     return tokenizer.tokenize(text).view(np.uint32) if tokenizer else terms
 
 
+def _query_tokens(query: Query, pieces: Keys) -> Keys:
+    return np.concatenate([pieces, word_tokens(query.words)])
+
+
 def _bags(material: Material) -> tuple[Sparse, Sparse]:
     tokenizer = material.encoder.tokenizer if material.encoder else None
-    queries = [np.concatenate([_pieces(q.text, q.terms, tokenizer), word_tokens(q.words)]) for q in material.queries]
-    return bags((queries, 1)), _document_bags(material.documents, tokenizer)
+    queries = [_query_tokens(q, _pieces(q.text, q.terms, tokenizer)) for q in material.queries]
+    return bags(queries), _document_bags(material.documents, tokenizer)
 
 
 def _document_bags(documents: Texts, tokenizer: Tokenizer | None) -> Sparse:
@@ -96,4 +100,4 @@ def _document_bags(documents: Texts, tokenizer: Tokenizer | None) -> Sparse:
         [np.unique(_pieces(text.text, hash_terms(text.terms[:BODY_TERMS]), tokenizer)) for text in texts]
         for texts in (documents.titles, documents.bodies)
     )
-    return bags((titles, 1), (bodies, BODY_WEIGHT), (identity_tokens(documents), ID))
+    return bags(titles, bodies, identity_tokens(documents))

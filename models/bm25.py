@@ -5,6 +5,7 @@ from typing import TypeVar
 from models.arrays import Array, kernel
 
 K1, B = 1.2, 0.75
+LONG = 3.0  # times the mean length. Counting more than this would hide a long article from its own words.
 
 N = TypeVar("N", float, Array)
 

@@ -11,8 +11,9 @@ from models.searches import Log
 from models.sparse import Sparse
 
 HALF_LIFE_DAYS = 180
-RECENT_HALF_LIFE_DAYS = 4
+RECENT_HALF_LIFE_DAYS = 3
 MAX_VOTES_PER_QUERY = 3  # by one user, over all its results
+BUSY_USER = 100  # votes in all, or ten times the median user's if that is more
 ABANDONED_CLICK = 0.5  # the vote of a click after which the user rephrased the query anyway
 
 
@@ -85,6 +86,11 @@ def weigh_clicks(log: Log) -> Evidence:
     share = _capped(_join(user, query)[first], direct + credit, MAX_VOTES_PER_QUERY)
     direct *= share * _capped(_join(user, document)[first], direct, 1)
     credit *= share * _capped(_join(user, document)[first], credit, 1)
+    # A crawler that clicks everything counts as a busy colleague.
+    by_user = np.bincount(user[first], direct + credit)
+    usual = np.median(by_user[by_user > 0]) if by_user.any() else 0
+    share = _capped(user[first], direct + credit, max(BUSY_USER, 10 * float(usual)))
+    direct, credit = direct * share, credit * share
 
     age = _ages(log)
     ballot_age = np.full(len(first), np.inf)

@@ -43,9 +43,9 @@ class Sparse(Ragged):
         lengths = np.sqrt(self.with_weights(self.weights**2).sums())
         return self.with_weights(self.weights / lengths[self.owners()])
 
-    def dot(self, rows: Rows, keys: Keys, weights: Floats) -> Floats:
-        """These rows' dot products with one vector."""
-        return _dot(self.offsets, self.values, self.weights, rows, keys, weights)
+    def match(self, rows: Rows, keys: Keys, weights: Floats) -> Floats:
+        """Two rows: these rows' dot products with one vector, and the sums of its squared weights that they share."""
+        return _match(self.offsets, self.values, self.weights, rows, keys, weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +72,15 @@ class InvertedIndex(Stored):
 
 
 @kernel
-def _dot(offsets: Array, keys: Keys, weights: Floats, rows: Rows, query_keys: Keys, query_weights: Floats) -> Floats:
-    products = np.zeros(len(rows), np.float32)
+def _match(offsets: Array, keys: Keys, weights: Floats, rows: Rows, query_keys: Keys, query_weights: Floats) -> Floats:
+    products = np.zeros((2, len(rows)), np.float32)
     for i, row in enumerate(rows):
         start, stop = offsets[row], offsets[row + 1]
         for j, key in enumerate(query_keys):
             at = lower_bound(keys, start, stop, key)
             if at < stop and keys[at] == key:
-                products[i] += weights[at] * query_weights[j]
+                products[0, i] += weights[at] * query_weights[j]
+                products[1, i] += query_weights[j] ** 2
     return products
 
 

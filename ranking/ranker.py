@@ -16,12 +16,16 @@ from ranking.results import Contribution
 
 # What ranks before there is a log to learn from, and what the trees start from when there is.
 PRIOR = {
-    "bm25_relative": 1.0,
+    "bm25_relative": 0.5,
     "bm25_of_possible": 3.0,
-    "expanded_bm25": 3.0,
-    "title_ngrams": 0.5,
+    "expanded_bm25": 3.5,
+    "coverage": 2.0,
+    "proximity": 0.5,
+    "title_ngrams": 1.2,
     "vector_cosine": 1.5,
-    "transformer_cosine": 1.5,
+    "vector_across_languages": 2.5,
+    "transformer_cosine": 2.0,
+    "transformer_across_languages": 1.5,
     "click_rate": 3.0,
 }
 

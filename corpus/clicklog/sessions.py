@@ -55,6 +55,8 @@ def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     searches = (
         searches.filter(~half_typed.fill_null(False))
         .with_columns(session=(~same_session).cum_sum() - 1)
+        # Nameless searches with no click count as one person's, so that a probe or a load test buries nothing.
+        .with_columns(user=pl.when(who.is_null() & ~pl.col("clicked")).then(len(frame)).otherwise("user"))
         .with_row_index("search")
     )
     results = (

@@ -7,11 +7,13 @@ import numpy as np
 
 from indexer.training.history import History
 from models.arrays import Array, hash_text
+from models.click_model import weigh_clicks
 from models.searches import Log, Mask
 
 FOLDS = 5
-PERIOD = 0.12  # the share of the sessions that each fold holds out
-NEW_QUERIES, NEW_DOCUMENTS = 0.08, 0.16
+PERIOD = 0.1  # the share of the sessions that each fold holds out
+NEW_QUERIES, NEW_DOCUMENTS = 0.08, 0.04
+UNNEEDED_DOCUMENTS, SELDOM = 0.35, 20  # the share of those with fewer votes than this
 
 
 class Fold(NamedTuple):
@@ -31,17 +33,18 @@ def folds(history: History, log: Log) -> Iterator[Fold]:
         future = (age < fold * PERIOD) & timed
         held = (age // PERIOD == fold) | whole_sessions(log, query_lots // NEW_QUERIES == fold)
         yield Fold(
-            _forget(log.restrict(~held & ~future), document_lots / NEW_DOCUMENTS - fold), log.restrict(held & ~future)
+            _forget(log.restrict(~held & ~future), (document_lots - fold / FOLDS) % 1), log.restrict(held & ~future)
         )
 
 
-def _forget(log: Log, turns: Array) -> Log:
-    """As if nobody had needed the documents whose turn (0 to 1) it is yet, and a third had not even existed."""
-    shown = log.impressions
-    unneeded = (turns >= 0) & (turns < 1)
-    undisturbed = np.ones(len(log.included), bool)
-    undisturbed[shown.search[shown.clicked & unneeded[shown.document]]] = False
-    return log.restrict(undisturbed, ~(unneeded & (turns < 1 / 3)))
+def _forget(log: Log, document_lots: Array) -> Log:
+    """As if some documents had not existed yet, and nobody had needed some of the seldom needed ones."""
+    evidence = weigh_clicks(log)
+    new = document_lots < NEW_DOCUMENTS
+    seldom_needed = np.bincount(evidence.votes.values, evidence.votes.weights, log.documents) < SELDOM
+    unneeded = new | seldom_needed & (document_lots < UNNEEDED_DOCUMENTS)
+    unasked = evidence.votes.owners()[(evidence.trust() == 1) & unneeded[evidence.votes.values]]
+    return log.restrict(~np.isin(log.searches.query, unasked), ~new)
 
 
 def recency(log: Log) -> Array:

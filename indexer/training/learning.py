@@ -10,6 +10,7 @@ from models.lambdamart import TOP_GRADE, RankingData, fit_lambdamart
 from ranking.ranker import Ranker, columns_of
 
 HARDEST, AT_RANDOM = 20, 12  # of a list's unclicked candidates, those that the trees learn from
+PRIOR_QUERIES = 600  # the fixed blend fades as the examples come to outnumber these
 MAX_ROWS = 1000  # of one list; LightGBM refuses ten times as many
 
 
@@ -40,5 +41,6 @@ def learn_ranker(examples: Sequence[Example], groups: Sequence[str]) -> Ranker:
     data = ranking_data(examples, ranker)
     if data is None:
         return ranker
+    ranker = replace(ranker, weights=ranker.weights / (1 + len(data.sizes) / PRIOR_QUERIES) ** 0.5)
     directions = [column.direction for column in columns_of(groups)]
     return replace(ranker, forest=fit_lambdamart(data, ranker.features, directions, data.features @ ranker.weights))

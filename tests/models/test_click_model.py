@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from corpus.documents import Document
+from models.click_model import BUSY_USER, weigh_clicks
+from models.position_bias import estimate_propensities
+from tests.ranking.world import history_of, row
+
+DOCUMENTS = [Document(id, f"page {id}") for id in "abc"]
+OTHER_USER = row("something else", None, "somebody", clicked=False)
+
+
+@pytest.fixture
+def votes(tmp_path):
+    def count(rows, documents=DOCUMENTS):
+        history = history_of(tmp_path, documents, [*rows, OTHER_USER])
+        cast = weigh_clicks(history.log).votes
+        pairs = zip(cast.owners(), cast.values, cast.weights.tolist(), strict=True)
+        return {(history.material.queries[q].text, history.documents[d].id): round(w, 2) for q, d, w in pairs}
+
+    return count
+
+
+def test_repeated_clicks_are_one_vote(votes):
+    bot = [row("vpn", "a", "bot", 20 * n) for n in range(500)]
+    people = [row("VPN ", "b", user) for user in "xyz"]
+    assert votes(bot + people) == {("vpn", "a"): 1, ("vpn", "b"): 3}
+
+
+def test_one_person_cannot_push_a_document_under_many_wordings(votes):
+    assert sum(votes([row(f"query {n}", "a", "bot", 1000 * n) for n in range(20)]).values()) == pytest.approx(1)
+
+
+def test_a_crawler_counts_as_one_busy_colleague(votes):
+    documents = [Document(str(n), f"page {n}") for n in range(400)]
+    crawler = [row(f"query {n}", str(n), "crawler", 601 * n) for n in range(400)]
+    counted = votes(crawler + [row("vpn", "0", user) for user in "xyz"], documents)
+    assert sum(counted.values()) == pytest.approx(BUSY_USER + 3, rel=0.02)
+
+
+def test_rows_with_no_users_each_count(votes):
+    assert votes([{"query": "vpn", "doc_id": "a", "clicked": True}] * 3) == {("vpn", "a"): 3}
+
+
+def test_old_clicks_fade(votes):
+    recent = [row("vpn", "b", user, 180 * 86_400) for user in "yz"]
+    assert votes([row("vpn", "a", "x"), *recent]) == {("vpn", "a"): 0.5, ("vpn", "b"): 2}
+
+
+@pytest.mark.parametrize(
+    ("failed", "user", "seconds", "credit"),
+    [
+        ("printer offline", "u", 30, 1),
+        ("holiday policy", "u", 30, None),  # moved on to another need
+        ("printer offline", "v", 30, None),
+        ("printer offline", "u", 3600, None),
+    ],
+)
+def test_a_reformulation_lends_its_click(votes, failed, user, seconds, credit):
+    counted = votes([row(failed, "b", clicked=False), row("hp printer offline", "a", user, seconds)])
+    assert counted.get((failed, "a")) == credit
+
+
+def test_half_typed_pinyin_is_no_query(votes):
+    typing = [row("da", "b", second=0, clicked=False), row("da'yin", None, second=1, clicked=False)]
+    assert votes([*typing, row("打印机", "a", second=2)]) == {("打印机", "a"): 1}
+
+
+def test_a_click_counts_for_more_where_fewer_look(tmp_path):
+    shown = [(id, position, user) for id, position in (("a", 1), ("b", 8)) for user in range(10)]
+    rows = [row("vpn", id, str(user), clicked=user < 2, position=position) for id, position, user in shown]
+    first, eighth = weigh_clicks(history_of(tmp_path, DOCUMENTS, rows).log).rates
+    assert eighth > 2 * first
+
+
+def simulate(position, pair, random):
+    return random.random(len(pair)) < random.random(pair.max() + 1)[pair] * position**-0.5
+
+
+def test_propensities_are_recovered_where_the_order_varies():
+    random = np.random.default_rng(0)
+    pair = random.integers(2000, size=200_000)
+    position = np.clip(pair % 10 + random.integers(-1, 4, len(pair)), 1, 10)
+    theta = estimate_propensities(pair, position, simulate(position, pair, random))
+    assert theta[1:11] == pytest.approx(np.arange(1, 11) ** -0.5, rel=0.12)
+
+
+def test_a_fixed_order_leaves_one_over_rank():
+    random = np.random.default_rng(0)
+    pair = random.integers(2000, size=20_000)
+    theta = estimate_propensities(pair, pair % 10 + 1, simulate(pair % 10 + 1, pair, random))
+    assert theta[1:11] == pytest.approx(1 / np.arange(1, 11))

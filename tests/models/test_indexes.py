@@ -1,0 +1,111 @@
+"""The array structures, against plain Python, numpy, scipy and LightGBM."""
+
+import bisect
+
+import lightgbm
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import OSA
+
+from corpus.errors import ClickrankError
+from models import stored
+from models.arrays import hash_terms, largest, lower_bound, unit
+from models.dense import VectorIndex, quantize
+from models.forest import Forest
+from models.ngrams import code_points, ngrams
+from models.ragged import stack
+from models.sparse import InvertedIndex, Sparse
+from models.spelling import Speller, edit_distance
+
+
+def sparse_of(matrix):
+    rows, keys = np.nonzero(matrix)
+    return Sparse.from_entries(len(matrix), rows, keys, matrix[rows, keys])
+
+
+@given(st.lists(st.integers(-5, 5)), st.integers(-6, 6))
+def test_lower_bound_is_bisect_left(values, value):
+    values.sort()
+    assert lower_bound(np.array(values, np.int64), 0, len(values), value) == bisect.bisect_left(values, value)
+
+
+@given(st.lists(st.integers(-3, 9)), st.integers(1, 8))
+def test_largest_is_a_stable_sort_of_the_positive_values(values, k):
+    expected = [i for i in sorted(range(len(values)), key=lambda i: -values[i]) if values[i] > 0][:k]
+    assert largest(np.array(values, np.float32), k).tolist() == expected
+
+
+@given(st.integers(0, 1000))
+def test_sparse_search_agrees_with_a_dense_product(seed):
+    random = np.random.default_rng(seed)
+    matrix = random.random((30, 12)) * (random.random((30, 12)) < 0.3)
+    keys, weights = np.array([1, 4, 7, 99], np.uint32), random.random(4, np.float32)
+    expected = matrix[:, keys[:3]] @ weights[:3]
+    vectors = sparse_of(matrix)
+
+    assert vectors.match(np.arange(30, dtype=np.int32), keys, weights)[0] == pytest.approx(expected, abs=1e-5)
+    rows, scores = InvertedIndex.of(vectors).search(keys, weights, 5)
+    assert scores == pytest.approx(np.sort(expected[expected > 0])[::-1][:5], abs=1e-5)
+    assert scores == pytest.approx(expected[rows], abs=1e-5)
+
+
+def test_stacked_rows_equal_the_whole_table():
+    whole = sparse_of(np.array([[0, 1.0, 2], [0, 0, 0], [3, 0, 0]]))
+    joined = stack([whole.take(np.array([row])) for row in range(3)])
+    assert [part.tolist() for part in vars(joined).values()] == [part.tolist() for part in vars(whole).values()]
+
+
+@pytest.mark.parametrize(("size", "recall"), [(500, 0.95), (20_000, 0.9)])
+def test_vector_search_finds_the_nearest(size, recall):
+    random = np.random.default_rng(0)
+    vectors = unit(random.normal(size=(200, 32))[random.integers(200, size=size)] + random.normal(0, 0.7, (size, 32)))
+    index = VectorIndex.of(quantize(vectors))
+    found = [np.isin(np.argsort(-vectors @ query)[:10], index.search(query, 10)[0]).mean() for query in vectors[:50]]
+    assert np.mean(found) >= recall
+
+
+@given(st.text("abc", max_size=7), st.text("abc", max_size=7))
+def test_edit_distance_agrees_with_rapidfuzz(a, b):
+    assert edit_distance(code_points(a), code_points(b)) == OSA.distance(a, b)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("pritner", "printer"), ("passwrd", "password"), ("outl", "outlook"), ("zebra", None), ("0x8007", None)],
+)
+def test_spelling(typed, meant):
+    correction = Speller.of({"printer": 5, "painter": 1, "password": 9, "outlook": 3}).correct(typed)
+    assert (correction and correction[0]) == (meant and hash_terms([meant])[0])
+
+
+@given(st.text(max_size=40))
+def test_ngrams_are_distinct_and_ascending(text):
+    assert ngrams(text).tolist() == sorted(set(ngrams(text).tolist()))
+
+
+def test_ngrams_ignore_spacing():
+    assert set(ngrams("xbox360")) <= set(ngrams("xb ox-360"))
+
+
+@pytest.mark.parametrize("leaves", [2, 7, 16])
+def test_the_forest_scores_as_lightgbm_does(leaves):
+    random = np.random.default_rng(leaves)
+    rows = (random.normal(size=(2000, 6)) * (random.random((2000, 6)) < 0.7)).astype(np.float32)
+    data = lightgbm.Dataset(rows, np.sin(rows @ random.normal(size=6)))
+    booster = lightgbm.train({"num_leaves": leaves, "verbosity": -1, "num_threads": 1}, data, 40)
+    forest, columns = Forest.of(booster), np.ascontiguousarray(rows.T)
+
+    assert forest.score(columns) == pytest.approx(booster.predict(rows), abs=1e-5)
+    assert forest.shares(columns[:, :20]).sum(0) == pytest.approx(booster.predict(rows[:20]), abs=1e-5)
+
+
+def test_a_stored_model_loads_whole_or_not_at_all(tmp_path):
+    stored.save(InvertedIndex.of(sparse_of(np.eye(3))), tmp_path)
+    assert stored.load(InvertedIndex, tmp_path).postings.values.tolist() == [0, 1, 2]
+
+    damaged = tmp_path / "postings.offsets.npy"
+    damaged.write_bytes(damaged.read_bytes()[:-1] + b"\x7f")
+    with pytest.raises(ClickrankError, match="checksum"):
+        stored.load(InvertedIndex, tmp_path)

@@ -1,0 +1,29 @@
+"""A small corpus and log, read as training reads them."""
+
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from corpus.clicklog.schema import ROW
+from corpus.engines import open_engine
+from corpus.settings import Settings
+from corpus.text import Analyzer
+from indexer.training.history import read_history
+
+START = datetime(2026, 3, 2, tzinfo=UTC)
+
+
+def row(query, doc_id, user="u", second=0, clicked=True, position=None):
+    timestamp = START + timedelta(seconds=second)
+    return dict(query=query, doc_id=doc_id, user_id=user, timestamp=timestamp, clicked=clicked, position=position)
+
+
+def history_of(folder, documents, rows=(), encoder=None):
+    analyzer = Analyzer()
+    engine = open_engine(Settings(data=folder), analyzer)
+    engine.write(documents)
+    return read_history(pl.LazyFrame(list(rows), ROW), engine, analyzer, encoder)
+
+
+def silently(message):
+    pass
