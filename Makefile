@@ -9,7 +9,7 @@ OWN_SETTINGS := $(filter-out CLICKRANK_ENCODER,$(filter CLICKRANK_%,$(.VARIABLES
 DEMO := env $(addprefix -u ,$(OWN_SETTINGS)) CLICKRANK_DATA=demo-data
 PRINT_QUERY := from indexer.sample import DEMO_QUERY; print(DEMO_QUERY.replace(" ", "+"))
 
-.PHONY: demo test lint lock opensearch
+.PHONY: demo test bench lint lock opensearch
 
 demo: $(ENVIRONMENT)
 	@$(DEMO) $(BIN)/python scripts/load_sample.py
@@ -19,6 +19,10 @@ demo: $(ENVIRONMENT)
 
 test: $(ENVIRONMENT)
 	$(BIN)/pytest
+
+# make bench SUITE=FOLDER, where FOLDER has docs.jsonl.gz, clicks.csv.gz and test.jsonl.gz. It needs `make opensearch`.
+bench: $(ENVIRONMENT)
+	$(BIN)/python -m benchmarks.search $(SUITE)
 
 lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .

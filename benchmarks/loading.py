@@ -1,16 +1,14 @@
 """How fast `indexer load clicks` reads a generated log, and in how much memory.
 
-python benchmarks/loading.py [--rows 1000000 5000000] [--format csv]
+python -m benchmarks.loading [--rows 1000000 5000000] [--format csv]
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import time
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from benchmarks.harness import run
 
 RESULTS_PER_SEARCH = 10
 
@@ -43,18 +41,6 @@ def generate(path: Path, rows: int) -> None:
     getattr(log, f"sink_{path.suffix[1:]}")(path)
 
 
-def measure(log: Path, data: Path) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes of the whole command."""
-    command = [str(Path(sys.executable).with_name("indexer")), "load", "clicks", str(log), "--data", str(data)]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("the load failed")
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 5_000_000])
@@ -68,7 +54,7 @@ def main() -> None:
             with get_context("spawn").Pool(1) as pool:
                 pool.apply(generate, (log, rows))
             for load in ("first", "again"):
-                wall, cpu, megabytes = measure(log, Path(folder) / "data")
+                wall, cpu, megabytes = run("indexer", "load", "clicks", log, "--data", Path(folder) / "data")
                 figures = f"{rows / wall:,.0f} | {rows / cpu:,.0f} | {megabytes:,.0f} MB"
                 print(f"| {rows:,} | {log.stat().st_size / 1e6:,.0f} MB | {load} | {figures} |", flush=True)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 PREFIX = Path(os.environ.get("CLICKRANK_TEST_OPENSEARCH") or Path(__file__).parent.parent / ".opensearch").resolve()
 START_SECONDS = 180
+QUICK_START = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -26,7 +27,8 @@ def free_port():
 class OpenSearch:
     """It keeps its address and its data over a `stop` and a `start`."""
 
-    def __init__(self):
+    def __init__(self, java_options=QUICK_START):
+        self._java_options = java_options
         self._port = free_port()
         self.url = f"http://127.0.0.1:{self._port}"
         self._process = None
@@ -55,7 +57,7 @@ class OpenSearch:
         environment = {
             "PATH": os.environ["PATH"],
             "OPENSEARCH_JAVA_HOME": str(PREFIX / "lib/jvm"),
-            "OPENSEARCH_JAVA_OPTS": "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1",
+            "OPENSEARCH_JAVA_OPTS": self._java_options,
             "OPENSEARCH_TMPDIR": str(self._home / "tmp"),
         }
         command = [self._home / "bin/opensearch", *(f"-E{name}={value}" for name, value in options.items())]

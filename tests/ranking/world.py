@@ -15,7 +15,8 @@ START = datetime(2026, 3, 2, tzinfo=UTC)
 
 def row(query, doc_id, user="u", second=0, clicked=True, position=None):
     timestamp = START + timedelta(seconds=second)
-    return dict(query=query, doc_id=doc_id, user_id=user, timestamp=timestamp, clicked=clicked, position=position)
+    shown = {"doc_id": doc_id, "clicked": clicked, "position": position}
+    return {"query": query, "user_id": user, "timestamp": timestamp} | shown
 
 
 def history_of(folder, documents, rows=(), encoder=None):
