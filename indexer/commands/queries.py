@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.errors import ClickrankError
+from indexer.commands import study
 from indexer.commands.common import Commands, add_command
 from indexer.commands.data import apply_retention, changing
 from indexer.commands.load import _add_reading_flags
@@ -37,6 +38,8 @@ def register(commands: Commands) -> None:
     _add_task_flags(add_command(group, "train-matcher", summary, train_matcher))
 
     _add_encoder_flag(add_command(group, "refresh", "List the related queries again, from today's log.", refresh))
+
+    study.register(group)
 
     parser = add_command(group, "remove", "Delete a query model.", remove)
     parser.add_argument("name", choices=("encoder", "classifier", "matcher", "related"))

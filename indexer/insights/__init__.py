@@ -1,0 +1,1 @@
+"""Where people struggle with search, as one page to mail around."""

@@ -1,0 +1,109 @@
+"""Synonyms, typos and English-Chinese pairs, from the words that people swap on their way to a click."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+import polars as pl
+
+from corpus.text import Analyzer
+from corpus.text.scripts import has_chinese
+from indexer.insights.privacy import Privacy
+from indexer.insights.scale import is_surface
+from indexer.insights.words import Word, read_words, spell
+
+MAX_REWORDINGS = 30_000  # the commonest
+MAX_PHRASE, MAX_CHANGED = 4, 12  # words
+MIN_CONFIDENCE = 0.25  # of the people who gave up a phrase, the share who chose the same other one
+MIN_DICE, MIN_CONTEXTS = 0.4, 3  # for two words within longer changes
+HEADER = "# Mined by `indexer report` from reformulations. Read each line before you use it.\n"
+_SWAPS = {"query": pl.String, "next": pl.String, "typed": pl.String, "meant": pl.String, "aligned": pl.Boolean}
+
+
+@dataclass(frozen=True)
+class Pair:
+    typed: str
+    meant: str
+    kind: str  # translation, synonym or typo
+    people: int
+    both_ways: bool
+
+
+def mine_pairs(searches: pl.DataFrame, analyzer: Analyzer, privacy: Privacy) -> list[Pair]:
+    """Commonest first."""
+    rewordings = _rewordings(searches)
+    counted = rewordings.group_by("query", "next").len().sort("len", "query", "next", descending=True)
+    distinct = counted.head(MAX_REWORDINGS)["query", "next"].rows()
+    words = {text: read_words(analyzer, text) for text in {text for pair in distinct for text in pair}}
+    swaps = pl.DataFrame(
+        [(a, b, *swap) for a, b in distinct for swap in _swaps(words[a], words[b])], _SWAPS, orient="row"
+    )
+    made = rewordings.join(swaps, on=("query", "next"))
+
+    users, people = pl.col("user").n_unique(), pl.col("people")
+    pairs = made.group_by("typed", "meant", "aligned").agg(
+        people=users,
+        common=privacy.enough_people,
+        contexts=pl.min_horizontal(pl.col("query").n_unique(), pl.col("next").n_unique()),
+    )
+    for side in ("typed", "meant"):
+        pairs = pairs.join(made.group_by(side, "aligned").agg(users.alias(f"{side}_by")), on=(side, "aligned"))
+    dice = 2 * people / (pl.col("typed_by") + pl.col("meant_by"))
+    best_of_both = (dice == dice.max().over("typed", "aligned")) & (dice == dice.max().over("meant", "aligned"))
+    words_agree = best_of_both & (dice >= MIN_DICE) & (pl.col("contexts") >= MIN_CONTEXTS)
+    convincing = pl.when("aligned").then(words_agree).otherwise(people / pl.col("typed_by") >= MIN_CONFIDENCE)
+    kept = pairs.filter("common", people > 1, convincing).sort("people", "aligned", "typed", "meant", descending=True)
+
+    found: dict[frozenset[str], Pair] = {}
+    seen = set(kept["typed", "meant"].rows())
+    for typed, meant, aligned, count in kept["typed", "meant", "aligned", "people"].iter_rows():
+        pair = Pair(typed, meant, _kind(typed, meant, analyzer), count, aligned or (meant, typed) in seen)
+        found.setdefault(frozenset((typed, meant)), pair)
+    return list(found.values())
+
+
+def _rewordings(searches: pl.DataFrame) -> pl.DataFrame:
+    """Steps from a failed search that led on to a click, or between two searches that opened the same document."""
+    answer = pl.col("answer")
+    same_need = answer == answer.shift(-1)
+    steps = searches.filter(pl.col("next").is_not_null(), same_need, "open", pl.col("open").shift(-1))
+    return steps.select("query", "next", "user", "person")
+
+
+def _swaps(before: list[Word], after: list[Word]) -> Iterator[tuple[str, str, bool]]:
+    """The phrase that changed; and across languages, every word of it with every other, for counting to sort out."""
+    for _ in range(2):  # drop what they start with, then what they end with
+        same = sum(takewhile(bool, (a.stem == b.stem for a, b in zip(before, after, strict=False))))
+        before, after = before[same:][::-1], after[same:][::-1]
+    before, after = _trimmed(before), _trimmed(after)
+    removed, added = (
+        {word.spelling for word in own if not word.is_stop and word.stem not in {each.stem for each in other}}
+        for own, other in ((before, after), (after, before))
+    )
+    longest = max(len(before), len(after))
+    if removed and added and longest <= MAX_PHRASE and not any(map(str.isdigit, removed | added)):
+        yield spell(before), spell(after), False
+    if max(len(removed), len(added)) <= MAX_CHANGED:
+        for a, b in ((removed, added), (added, removed)):
+            yield from ((x, y, True) for x in a if has_chinese(x[1:]) for y in b if y.isalpha() and not has_chinese(y))
+
+
+def _trimmed(words: list[Word]) -> list[Word]:
+    content = [place for place, word in enumerate(words) if not word.is_stop]
+    return words[content[0] : content[-1] + 1] if content else []
+
+
+def _kind(typed: str, meant: str, analyzer: Analyzer) -> str:
+    if has_chinese(typed) != has_chinese(meant):
+        return "translation"
+    return "typo" if is_surface(read_words(analyzer, typed), read_words(analyzer, meant)) else "synonym"
+
+
+def export(pairs: Sequence[Pair], elasticsearch: bool = False) -> str:
+    """For Clickrank's dictionary; or for Elasticsearch, whose `=>` drops what was typed unless it is named again."""
+
+    def line(pair: Pair) -> str:
+        both = f"{pair.typed}, {pair.meant}"
+        return both if pair.both_ways else f"{pair.typed} => {both if elasticsearch else pair.meant}"
+
+    return HEADER + "".join(f"{line(pair)}\n" for pair in pairs)
