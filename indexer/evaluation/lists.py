@@ -4,19 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from tqdm import tqdm
 
 from corpus.errors import ClickrankError
-from features import GROUPS
 from features.clsm import ClsmCosine
 from features.texts import Query
 from features.view import View
 from indexer.evaluation.cases import Case
 from indexer.training.examples import Example, fit_groups, make_examples
-from indexer.training.folds import folds
 from indexer.training.history import History
 from indexer.training.release import say
-from indexer.training.run import ENOUGH_EXAMPLES, MIN_QUERIES, MIN_VOTES, can_learn_from
+from indexer.training.run import MIN_QUERIES, MIN_VOTES, can_learn_from, cross_fit
 from models.click_model import weigh_clicks
 from models.clsm import ClsmShape
 from models.searches import Log
@@ -37,21 +34,12 @@ def make_lists(
         raise ClickrankError(f"the log is too small: this needs {MIN_VOTES} clicks, on {MIN_QUERIES} different queries")
 
     def fit(log: Log) -> Fitted:
-        fitted = fit_groups(history, log, [name for name in GROUPS if name in groups])
+        fitted = fit_groups(history, log, groups)
         view = View(history.material, weigh_clicks(log)) if shapes else None
         variants = {name: ClsmCosine.fit(view, shape) for name, shape in shapes.items() if view}
         return replace(fitted, groups=fitted.groups | variants)
 
-    clicked: list[Example] = []
-    for number, fold in enumerate(folds(history, history.log), 1):
-        labels = weigh_clicks(fold.labelling)
-        queries = np.random.default_rng(0).permutation(labels.clicked_queries())[: ENOUGH_EXAMPLES - len(clicked)]
-        if len(queries):
-            say(f"Period {number}: fitting features, and computing them for {len(queries):,} queries")
-            examples = make_examples(history, fit(fold.fitting), labels, queries)
-            clicked.extend(tqdm(examples, "Computing features", len(queries), leave=False, disable=None))
-        if len(clicked) >= ENOUGH_EXAMPLES:
-            break
+    clicked = cross_fit(history, history.log, fit, say)
     if cases is None:
         return Lists(clicked, None)
     say(f"Fitting features on the whole log, and computing them for {len(cases):,} judged queries")

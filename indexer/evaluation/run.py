@@ -2,25 +2,23 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from corpus.clicklog.log import ClickLog
 from corpus.engines import open_engine
 from corpus.errors import ClickrankError
 from corpus.settings import Settings
 from corpus.text import Analyzer
-from indexer.encoders import open_encoder
 from indexer.evaluation.holdout import clicked_cases, hold_out
 from indexer.evaluation.judgment_file import Judgment
 from indexer.evaluation.judgments import judged_cases, logged_queries
 from indexer.evaluation.measuring import measure
 from indexer.evaluation.report import Report, per_query, summarize
-from indexer.training.history import History, read_history
-from indexer.training.release import say
+from indexer.training.history import History
+from indexer.training.release import MEMO, opened_history, say
 from indexer.training.run import train_bundle
 from ranking.search import Searcher
 from ranking.store import BundleStore
@@ -36,14 +34,12 @@ CLICK_BIAS = (
 @contextmanager
 def borrowed_history(settings: Settings) -> Iterator[History]:
     """As training reads it, but on a copy of the transformer's memo, so that the data folder stays as it is."""
-    analyzer = Analyzer(settings.dictionary)
-    with closing(open_engine(settings, analyzer)) as engine, TemporaryDirectory() as folder:
-        encoder = open_encoder(settings.encoder) if engine.count() else None
+    with TemporaryDirectory() as folder:
         memo = Path(folder, "memo.npy")
-        for kept in settings.data.glob("cache/transformer-*.npy") if encoder else ():
-            shutil.copyfile(kept, memo)
-        say("Reading the documents and the log")
-        yield read_history(ClickLog(settings.data).scan(), engine, analyzer, encoder, memo)
+        with suppress(FileNotFoundError):
+            shutil.copyfile(settings.data / MEMO, memo)
+        with opened_history(settings, memo) as history:
+            yield history
 
 
 def evaluate_on_clicks(settings: Settings, limit: int) -> tuple[Report, pl.DataFrame]:

@@ -60,6 +60,7 @@ def scores(examples: Sequence[Example], ranker: Ranker | None) -> Array:
 
 
 def fit_groups(history: History, log: Log, names: Sequence[str]) -> Fitted:
+    names = [name for name in GROUPS if name in names]
     view = View(history.material, weigh_clicks(log))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = {name: pool.submit(GROUPS[name].fit, view) for name in reversed(names)}  # the slow ones are last

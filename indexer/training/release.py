@@ -1,7 +1,9 @@
 """What `indexer train` does around the training itself: check the bundle, store it, and make it current."""
 
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from corpus.clicklog.log import ClickLog
 from corpus.engines import open_engine
@@ -18,28 +20,29 @@ from ranking.search import Searcher
 from ranking.store import BundleStore
 
 WORSE, TOO_SMALL = 3, 4  # exit codes
+MEMO = "cache/transformer-v1.npy"
+ENGINE_TIMEOUT = 30  # seconds: one slow answer should not end a training
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def load_history(settings: Settings) -> History:
-    """The caller closes its engine."""
+@contextmanager
+def opened_history(settings: Settings, memo: Path | None = None) -> Iterator[History]:
     analyzer = Analyzer(settings.dictionary)
-    engine = open_engine(settings, analyzer)
-    encoder = open_encoder(settings.encoder) if engine.count() else None
-    say("Reading the documents and the log")
-    memo = settings.data / "cache" / "transformer-v1.npy"
-    return read_history(ClickLog(settings.data).scan(), engine, analyzer, encoder, memo)
+    with closing(open_engine(settings, analyzer)) as engine:
+        encoder = open_encoder(settings.encoder) if engine.count() else None
+        say("Reading the documents and the log")
+        yield read_history(ClickLog(settings.data).scan(), engine, analyzer, encoder, memo)
 
 
 def train_and_release(settings: Settings, force: bool) -> int:
     with exclusive(settings.data):
         if settings.retention_days:
             ClickLog(settings.data).expire(settings.retention_days)
-        history = load_history(settings)
-        with closing(history.engine):
+        patient = settings.model_copy(update={"engine_timeout": max(settings.engine_timeout, ENGINE_TIMEOUT)})
+        with opened_history(patient, settings.data / MEMO) as history:
             return _train(history, settings, force)
 
 

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from itertools import compress
 from secrets import token_hex
 
 import numpy as np
 from tqdm import tqdm
 
-from features import BEST, GROUPS, PAPER
+from features import BEST, PAPER
 from features.transformer import is_affordable
 from indexer.training.examples import Example, fit_groups, make_examples, scores
 from indexer.training.folds import folds, lots
@@ -20,21 +21,16 @@ from models.click_model import weigh_clicks
 from models.metrics import mean_and_error
 from models.searches import Log
 from ranking.bundle import Bundle, Models
+from ranking.featurizer import Fitted
 from ranking.manifest import DataRange, HeldOut, Manifest
 from ranking.ranker import Ranker
 
 MIN_VOTES, MIN_QUERIES = 50, 20  # below which a log is too small to learn from
-ENOUGH_EXAMPLES = 6000
-VALIDATION = 0.2  # the share of the queries whose recent examples the trees never see
+ENOUGH_EXAMPLES, MAX_EXAMPLES = 3800, 6000
+VALIDATION = 0.2  # the share of the queries whose examples the trees never see
 TRANSFORMER_GAIN = 0.005  # in NDCG@10, that is worth its milliseconds
 
 Say = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class CrossFitted:
-    training: list[Example]
-    validation: list[Example]
 
 
 def can_learn_from(log: Log) -> bool:
@@ -55,43 +51,41 @@ def is_validation(history: History, queries: Sequence[int]) -> np.typing.NDArray
     return lots([history.material.queries[query].text for query in queries], "validation") < VALIDATION
 
 
-def cross_fit(history: History, log: Log, groups: Sequence[str], say: Say) -> CrossFitted:
-    training: list[Example] = []
-    validation: list[Example] = []
+def cross_fit(history: History, log: Log, fit: Callable[[Log], Fitted], say: Say) -> list[Example]:
+    """Fold after fold, until one more would add little."""
+    examples: list[Example] = []
     for number, fold in enumerate(folds(history, log), 1):
         labels = weigh_clicks(fold.labelling)
-        queries = np.random.default_rng(0).permutation(labels.clicked_queries())[:ENOUGH_EXAMPLES]
-        if not len(queries):
-            continue
-        say(f"Fold {number}: fitting features, and labelling {len(queries):,} queries that they have not seen")
-        examples = make_examples(history, fit_groups(history, fold.fitting, groups), labels, queries)
-        bar = tqdm(examples, "Computing features", len(queries), leave=False, disable=None)
-        for example, held in zip(bar, is_validation(history, queries.tolist()), strict=True):
-            (validation if held else training).append(example)
-        if len(training) + len(validation) >= 0.7 * ENOUGH_EXAMPLES:
+        queries = np.random.default_rng(0).permutation(labels.clicked_queries())[: MAX_EXAMPLES - len(examples)]
+        if len(queries):
+            say(f"Fold {number}: fitting features, and labelling {len(queries):,} queries from clicks that they lack")
+            made = make_examples(history, fit(fold.fitting), labels, queries)
+            examples += tqdm(made, "Computing features", len(queries), leave=False, disable=None)
+        if len(examples) >= ENOUGH_EXAMPLES:
             break
-    return CrossFitted(training, validation)
+    return examples
 
 
-def learn_rankers(examples: CrossFitted, best: list[str], say: Say) -> tuple[dict[str, Ranker], HeldOut]:
-    say(f"Training LambdaMART on {len(examples.training):,} queries")
+def learn_rankers(history: History, examples: list[Example], best: list[str], say: Say) -> tuple[dict[str, Ranker], HeldOut]:
+    held = is_validation(history, [example.query for example in examples])
+    training, validation = list(compress(examples, ~held)), list(compress(examples, held))
+    say(f"Training LambdaMART on {len(training):,} queries")
     choices = {"best": best, "paper": PAPER}
     if "transformer" in best:
         choices["lean"] = [name for name in best if name != "transformer"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rankers = dict(zip(choices, pool.map(learn_ranker, [examples.training] * 3, choices.values()), strict=False))
-    ndcg = {name: scores(examples.validation, ranker) for name, ranker in {"bm25": None, **rankers}.items()}
+        rankers = dict(zip(choices, pool.map(partial(learn_ranker, training), choices.values()), strict=True))
+    ndcg = {name: scores(validation, ranker) for name, ranker in {"bm25": None, **rankers}.items()}
     if lean := rankers.pop("lean", None):
         gain, error = mean_and_error(ndcg["best"] - ndcg["lean"])
         # It helps small logs most, and those cannot prove it. So it has the benefit of the doubt.
         earns_its_time = gain + error >= TRANSFORMER_GAIN
-        say(
-            f"The transformer adds {gain:+.3f} ± {error:.3f} NDCG@10, so it is {'kept' if earns_its_time else 'left out'}"
-        )
+        verdict = "kept" if earns_its_time else "left out"
+        say(f"The transformer adds {gain:+.3f} ± {error:.3f} NDCG@10, so it is {verdict}")
         if not earns_its_time:
             rankers["best"], ndcg["best"] = lean, ndcg["lean"]
     return rankers, HeldOut(
-        queries=len(examples.validation),
+        queries=len(validation),
         ndcg={name: mean_and_error(ndcg[name])[0] for name in ("bm25", "paper", "best")},
         standard_error=mean_and_error(ndcg["best"] - ndcg["bm25"])[1],
     )
@@ -102,10 +96,10 @@ def train_bundle(history: History, log: Log, say: Say) -> Bundle:
     best = usable_groups(history, say)
     rankers, held_out = {"best": Ranker.untrained(best)}, None
     if can_learn_from(log):
-        examples = cross_fit(history, log, [name for name in GROUPS if name in best + PAPER], say)
-        rankers, held_out = learn_rankers(examples, best, say)
+        examples = cross_fit(history, log, partial(fit_groups, history, names=best + PAPER), say)
+        rankers, held_out = learn_rankers(history, examples, best, say)
     say("Fitting features on the whole log")
-    used = [name for name in GROUPS if any(name in ranker.groups for ranker in rankers.values())]
+    used = [name for ranker in rankers.values() for name in ranker.groups]
     now = datetime.now(UTC)
     manifest = Manifest(
         id=f"{now:%Y%m%d-%H%M%S}-{token_hex(2)}",

@@ -3,12 +3,11 @@ import { say } from "./words.js";
 
 // A feature's theme is the first whose pattern is in its name.
 const THEMES = {
-  reworded: /^reformulation/,
   clicked: /^(click_rate|votes|recent_votes|passed_over|searchers)/,
   similar: /votes|query$|query_relative$|^graph/,
   popular: /popularity|attractiveness|looks/,
   meaning: /^(vector|transformer|clsm)/,
-  spelling: /ngrams|edit/,
+  spelling: /ngram/,
   words: /^(?!baseline)/,
 };
 const MAIN_REASONS = 2;

@@ -32,7 +32,6 @@ const PHRASES = {
   otherFeatures: ["all others", "其余特征"],
   score: ["Score", "得分"],
   clicked: ["Clicked for this query", "该查询常点击"],
-  reworded: ["Found after rewording", "改写后找到"],
   similar: ["Clicked for similar queries", "相似查询常点击"],
   popular: ["Popular", "热门"],
   meaning: ["Close in meaning", "语义相近"],
