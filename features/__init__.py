@@ -12,7 +12,6 @@ from features.language import Language
 from features.matching import Matching
 from features.ngrams import Ngrams
 from features.popularity import Popularity
-from features.similar_queries import SimilarQueries
 from features.tfidf import TfIdf
 from features.transformer import TransformerVectors
 from features.vectors import Vectors
@@ -28,7 +27,6 @@ GROUPS: dict[str, type[FeatureGroup[Any]]] = {
     "clicks": Clicks,
     "popularity": Popularity,
     "clicked_queries": ClickedQueries,
-    "similar_queries": SimilarQueries,
     "vectors": Vectors,
     "transformer": TransformerVectors,
 }
