@@ -23,7 +23,6 @@ class Clicks(BehaviourGroup):
         score("click_rate"),
         Column("votes", 1),
         score("recent_votes"),
-        Column("reformulation_votes", 1),
         Column("passed_over", -1),  # looks that brought no click
         Column("searchers"),
     )
@@ -44,7 +43,7 @@ class Clicks(BehaviourGroup):
             material.documents.rows,
             Lookup.of(np.array([hash_text(material.queries[query].text) for query in asked], np.int64)),
             Ragged(offsets, evidence.pairs.values[at].astype(np.int32)),
-            np.stack([evidence.rates, votes, evidence.recent, evidence.credit, passed_over], 1)[at],
+            np.stack([evidence.rates, votes, evidence.recent, passed_over], 1)[at],
             evidence.searchers[asked],
         )
 

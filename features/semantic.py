@@ -15,7 +15,6 @@ from models.votes import NEIGHBOURS, Votes
 
 DOCUMENT_PROPOSALS, VOTE_PROPOSALS = 20, 10
 CONVINCING = 0.25  # cosine
-SHARPNESS = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +44,7 @@ class SemanticGroup(FeatureGroup[Embedded]):
     votes: Votes
 
     def read_vector(self, query: Query, vector: Floats, meaningful: bool) -> Reading[Embedded]:
-        tally = self.votes.tally(*self.past_queries.search(vector, NEIGHBOURS), SHARPNESS)
+        tally = self.votes.tally(*self.past_queries.search(vector, NEIGHBOURS))
 
         def compute(table: Embedded, rows: Rows) -> Floats:
             cosine = cosines(table.vectors, rows, vector)

@@ -12,8 +12,9 @@ from models.stored import Stored
 
 Directions = NDArray[np.int8]
 
-SCANNED = 3000  # vectors that one search reads, about
-MAX_PROBES = 64
+SCANNED = 4000  # vectors that one search reads, about
+MAX_CLUSTERS, MAX_PROBES = 1024, 64
+QUERY_STEPS = 1 << 14
 
 
 def quantize(vectors: Array) -> Directions:
@@ -41,21 +42,26 @@ def cosines(vectors: Directions, rows: Rows, query: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class VectorIndex(Stored):
+    """`vectors` holds the centroids, then each cluster's members side by side, so that a search reads straight on."""
+
     vectors: Directions
-    centroids: Directions
-    clusters: Ragged  # the rows nearest each centroid
+    scales: Floats  # 1 over each one's length
+    clusters: Ragged  # the rows of those members
 
     @classmethod
     def of(cls, vectors: Directions) -> Self:
-        count = 1 if len(vectors) <= SCANNED else int(2 * len(vectors) ** 0.5)
+        count = 1 if len(vectors) <= SCANNED else min(int(2 * len(vectors) ** 0.5), MAX_CLUSTERS)
         centroids = _spherical_k_means(vectors, count) if count > 1 else np.ones((1, vectors.shape[1]), np.float32)
         nearest = _nearest(vectors, centroids)
         members = np.argsort(nearest, kind="stable").astype(np.int32)
-        return cls(vectors, quantize(centroids), Ragged(np.searchsorted(nearest[members], range(count + 1)), members))
+        ordered = np.concatenate([quantize(centroids), vectors[members]])
+        squares = np.einsum("ij,ij->i", ordered, ordered, dtype=np.int32)
+        scales = (np.maximum(squares, 1) ** -0.5).astype(np.float32)
+        return cls(ordered, scales, Ragged(np.searchsorted(nearest[members], range(count + 1)), members))
 
     def search(self, query: Floats, k: int, effort: int = SCANNED) -> tuple[Rows, Floats]:
         """The k rows nearest a unit vector and their cosines, best first. Exact while there is one cluster."""
-        return _search(self.vectors, self.centroids, self.clusters.offsets, self.clusters.values, query, k, effort)
+        return _search(self.vectors, self.scales, self.clusters.offsets, self.clusters.values, query, k, effort)
 
 
 def _nearest(vectors: Array, centroids: Floats) -> Array:
@@ -82,17 +88,31 @@ def _sum_by(groups: Array, vectors: Floats, count: int) -> Floats:
 
 @kernel
 def _search(
-    vectors: Directions, centroids: Directions, offsets: Array, members: Rows, query: Floats, k: int, effort: int
+    vectors: Directions, scales: Floats, offsets: Array, members: Rows, query: Floats, k: int, effort: int
 ) -> tuple[Rows, Floats]:
-    closeness = cosines(centroids, np.arange(len(centroids), dtype=np.int32), query) + np.float32(2)
+    steps = np.empty(len(query), np.int16)  # whole numbers multiply several times faster
+    for d in range(len(query)):
+        steps[d] = round(query[d] * QUERY_STEPS)
+    clusters = len(offsets) - 1
+    closeness = np.empty(clusters, np.float32)
+    for cluster in range(clusters):
+        closeness[cluster] = 2 + _cosine(vectors, scales, cluster, steps)
     rows = np.empty(max(2 * effort, SCANNED), np.int32)
+    scores = np.empty(len(rows), np.float32)
     count = 0
     for cluster in largest(closeness, MAX_PROBES):
         for at in range(offsets[cluster], min(offsets[cluster + 1], offsets[cluster] + len(rows) - count)):
-            rows[count] = members[at]
+            rows[count], scores[count] = members[at], _cosine(vectors, scales, clusters + at, steps)
             count += 1
         if count >= effort:
             break
-    scores = cosines(vectors, rows[:count], query)
-    best = largest(scores, k)
+    best = largest(scores[:count], k)
     return rows[best], scores[best]
+
+
+@kernel
+def _cosine(vectors: Directions, scales: Floats, row: int, steps: Array) -> float:
+    dot = np.int32(0)
+    for d in range(len(steps)):
+        dot = np.int32(dot + np.int32(vectors[row, d]) * np.int32(steps[d]))
+    return float(np.float32(dot) * scales[row] * np.float32(1 / QUERY_STEPS))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Array, Floats, Keys, Rows, kernel, lower_bound
+from models.arrays import Array, Floats, Keys, Rows, kernel
 from models.stored import Stored
 
 
@@ -48,8 +48,15 @@ class Frequencies(Stored):
 
 @kernel
 def _look_up(keys: Array, values: Array, wanted: Array, default: int) -> Array:
+    """Binary searches in step with each other, so that their waits for memory overlap."""
+    at = np.zeros(len(wanted), np.int64)
+    size = len(keys)
+    while size > 1:
+        half = size >> 1
+        for i in range(len(wanted)):
+            at[i] += half * (keys[at[i] + half - 1] < wanted[i])
+        size -= half
     found = np.empty(len(wanted), values.dtype)
-    for i, key in enumerate(wanted):
-        at = lower_bound(keys, 0, len(keys), key)
-        found[i] = values[at] if at < len(keys) and keys[at] == key else default
+    for i in range(len(wanted)):
+        found[i] = values[at[i]] if size and keys[at[i]] == wanted[i] else default
     return found

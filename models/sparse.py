@@ -10,7 +10,8 @@ from models.ragged import Ragged
 from models.stored import Stored
 
 # A common term keeps only its heaviest rows, so a search costs the same on any size of corpus.
-MAX_POSTINGS = 1500
+MAX_POSTINGS = 1000
+BUCKETS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +75,26 @@ class InvertedIndex(Stored):
 @kernel
 def _match(offsets: Array, keys: Keys, weights: Floats, rows: Rows, query_keys: Keys, query_weights: Floats) -> Floats:
     products = np.zeros((2, len(rows)), np.float32)
+    # Each bucket chains the query's keys that end in its bits. Most are empty, which rules a key out at a glance.
+    buckets, chained = np.zeros(BUCKETS, np.int16), np.empty(len(query_keys), np.int16)
+    for j, key in enumerate(query_keys):
+        chained[j], buckets[key % BUCKETS] = buckets[key % BUCKETS], j + 1
     for i, row in enumerate(rows):
         start, stop = offsets[row], offsets[row + 1]
-        for j, key in enumerate(query_keys):
-            at = lower_bound(keys, start, stop, key)
-            if at < stop and keys[at] == key:
-                products[0, i] += weights[at] * query_weights[j]
-                products[1, i] += query_weights[j] ** 2
+        if stop - start > 16 * len(query_keys):  # a long document: search it, rather than read it
+            for j, key in enumerate(query_keys):
+                at = lower_bound(keys, start, stop, key)
+                if at < stop and keys[at] == key:
+                    products[0, i] += weights[at] * query_weights[j]
+                    products[1, i] += query_weights[j] ** 2
+            continue
+        for at in range(start, stop):
+            j = buckets[keys[at] % BUCKETS] - 1
+            while j >= 0:
+                if query_keys[j] == keys[at]:
+                    products[0, i] += weights[at] * query_weights[j]
+                    products[1, i] += query_weights[j] ** 2
+                j = chained[j] - 1
     return products
 
 

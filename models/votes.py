@@ -12,6 +12,7 @@ from models.stored import Stored
 
 NEIGHBOURS = 20
 DOCUMENTS_PER_QUERY = 10
+SHARPNESS = 20.0  # a neighbour's voice falls by e for each 1/SHARPNESS that it is less similar than the nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +27,9 @@ class Votes(Stored):
         kept = order[np.arange(len(order)) - rates.offsets[owners] < DOCUMENTS_PER_QUERY]
         return cls(Sparse.from_entries(len(rates), owners[kept], rates.values[kept], rates.weights[kept]))
 
-    def tally(self, neighbours: Rows, similarities: Floats, sharpness: float) -> "Tally":
-        """A neighbour's voice falls by a factor of e for each 1/sharpness that it is less similar than the nearest."""
+    def tally(self, neighbours: Rows, similarities: Floats) -> "Tally":
         answers = self.answers
-        return Tally(*_tally(answers.offsets, answers.values, answers.weights, neighbours, similarities, sharpness))
+        return Tally(*_tally(answers.offsets, answers.values, answers.weights, neighbours, similarities))
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,11 @@ def gather(keys: Array, columns: Floats, wanted: Rows) -> Floats:
 
 
 @kernel
-def _tally(
-    offsets: Array, answers: Keys, rates: Floats, neighbours: Rows, similarities: Floats, sharpness: float
-) -> tuple[Rows, Floats]:
+def _tally(offsets: Array, answers: Keys, rates: Floats, neighbours: Rows, similarities: Floats) -> tuple[Rows, Floats]:
     documents = np.empty(len(neighbours) * DOCUMENTS_PER_QUERY, np.int32)
     scores = np.zeros((2, len(documents)), np.float32)
     size = 0
-    voices = np.exp((similarities - (similarities[0] if len(neighbours) else 0)) * sharpness)
+    voices = np.exp((similarities - (similarities[0] if len(neighbours) else 0)) * SHARPNESS)
     voices /= max(voices.sum(), 1.0)
     for n, neighbour in enumerate(neighbours):
         for at in range(offsets[neighbour], offsets[neighbour + 1]):

@@ -84,7 +84,7 @@ CLICKS = [
         ("click_graph", "remotely work", "graph_title_cosine"),  # not in the graph: by its Word2Vec neighbours
         ("clicks", "Work  remotely", "click_rate"),
         ("clicked_queries", "remote", "expanded_bm25"),
-        ("similar_queries", "work remotly", "similar_query_votes"),
+        ("vectors", "work remotly", "vector_votes"),
         ("vectors", "working remotely today", "vector_cosine"),
     ],
 )

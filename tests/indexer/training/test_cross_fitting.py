@@ -8,7 +8,7 @@ from corpus.settings import Settings
 from features import GROUPS
 from indexer.training.examples import fit_groups, make_examples
 from indexer.training.folds import folds
-from indexer.training.release import load_history
+from indexer.training.release import opened_history
 from models.click_model import weigh_clicks
 from ranking.search import Searcher
 from ranking.store import BundleStore
@@ -18,7 +18,8 @@ NAMES = [name for name in GROUPS if name != "transformer"]
 
 @pytest.fixture(scope="module")
 def history(trained_data):
-    return load_history(Settings(data=trained_data, encoder="none"))
+    with opened_history(Settings(data=trained_data, encoder="none")) as history:
+        yield history
 
 
 def test_changing_held_out_clicks_changes_the_labels_and_no_feature(history):
