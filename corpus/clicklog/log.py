@@ -49,9 +49,8 @@ class ClickLog:
         loaded = (rows.filter(_COUNTED).select(ROW.names()) for rows in self._stored(self.manifest()).values())
         return pl.concat([*loaded, scan_traffic(self.data)])
 
-    def add(self, files: list[tuple[str, pl.LazyFrame]], dry_run: bool = False) -> list[Batch]:
+    def add(self, manifest: Manifest, files: list[tuple[str, pl.LazyFrame]], dry_run: bool = False) -> list[Batch]:
         """Store each named frame of rows as a batch, all or none. One with no new row is returned but not kept."""
-        manifest = self.manifest()
         contents, changed, traffic = self._stored(manifest), set[int](), scan_traffic(self.data)
         added = []
         for source, rows in files:
@@ -64,7 +63,7 @@ class ClickLog:
                 manifest.last_id = id
                 contents |= settled
                 changed |= settled.keys()
-        if changed and not dry_run:
+        if not dry_run and (changed or manifest.clients):
             self._commit(manifest, {id: contents[id] for id in changed})
         return added
 
@@ -89,8 +88,10 @@ class ClickLog:
 
     def forget(self, user: str) -> Erasure:
         """Erase a person's rows, and remember not to load any of theirs again."""
-        manifest, theirs = self.manifest(), pl.col("user_id").eq_missing(user)
+        manifest = self.manifest()
         stored = self._stored(manifest)
+        loaded = pl.concat([pl.LazyFrame(schema=ROW), *stored.values()], how="diagonal")
+        theirs = pl.col("user_id").eq_missing(user) | manifest.rows_of([manifest.pseudonym(user)], loaded)
         times = [batch.loaded for batch in manifest.batches if _any(stored[batch.id].filter(theirs))]
         times.extend(scan_traffic(self.data).filter(theirs).select(_TIME).collect().to_series())
         manifest.forgotten = sorted({*manifest.forgotten, manifest.pseudonym(user)})

@@ -1,5 +1,6 @@
 """The one file that says what the loaded log holds. Replacing it is what commits a change."""
 
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
@@ -7,6 +8,7 @@ from secrets import token_hex
 from typing import TypeVar
 
 import orjson
+import polars as pl
 from pydantic import BaseModel, Field
 
 from corpus.errors import ClickrankError
@@ -39,10 +41,22 @@ class Manifest(BaseModel):
     last_id: int = 0  # an unloaded batch's id is not given out again
     salt: str = Field(default_factory=token_hex)
     forgotten: list[str] = []  # salted hashes of user ids
+    clients: dict[str, set[str]] = {}  # for a user, the client ids that rows of theirs may be under; hashed likewise
     trimmed: datetime | None = None  # when rows were last unloaded or expired; an older bundle may have seen them
 
     def pseudonym(self, user: str) -> str:
         return sha256(f"{self.salt}{user}".encode()).hexdigest()
+
+    def link(self, users_and_clients: Iterable[tuple[str, str]]) -> None:
+        for user, client in users_and_clients:
+            self.clients.setdefault(self.pseudonym(user), set()).add(self.pseudonym(client))
+
+    def rows_of(self, pseudonyms: Collection[str], rows: pl.LazyFrame) -> pl.Expr:
+        """Which of `rows` are these people's, under their own ids or their clients'."""
+        known = set(pseudonyms).union(*(self.clients.get(each, ()) for each in pseudonyms))
+        users = rows.select("user_id").drop_nulls().unique().collect().to_series()
+        theirs = pl.Series([user for user in users if self.pseudonym(user) in known], dtype=pl.String)
+        return pl.col("user_id").is_in(theirs.implode()).fill_null(False)
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":

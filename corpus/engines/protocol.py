@@ -35,6 +35,9 @@ class Engine(Protocol):
 
     def count(self) -> int: ...
 
+    def has_restricted(self) -> bool:
+        """Whether any document has an `acl`."""
+
     def write(self, documents: Iterable[Document], delete: Iterable[str] = ()) -> None:
         """Add or replace documents and remove ids, all or nothing. The next read sees the result."""
 

@@ -25,7 +25,9 @@ def register(commands: Commands) -> None:
 
     kinds = commands.add_parser("export", help="Write the click log to a file.").add_subparsers(required=True)
     parser = add_command(kinds, "clicks", "Write the click log as CSV that loads back the same.", export)
-    parser.add_argument("--out", type=Path, metavar="FILE", help="a .csv or .csv.gz file (default: standard output)")
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("file", nargs="?", type=Path, metavar="FILE", help=".csv or .csv.gz (default: standard output)")
+    target.add_argument("--out", type=Path, metavar="FILE", help="the same")
 
     parser = add_command(commands, "forget", "Erase a person's searches and clicks.", forget)
     parser.add_argument("--user", required=True, metavar="ID", help="as it is in the log")
@@ -78,7 +80,7 @@ def export(settings: Settings, args: Namespace) -> None:
     from corpus.clicklog.log import ClickLog
     from indexer.loading.export import export_clicks
 
-    export_clicks(ClickLog(settings.data).scan(), args.out)
+    export_clicks(ClickLog(settings.data).scan(), args.file or args.out)
 
 
 def forget(settings: Settings, args: Namespace) -> None:

@@ -36,7 +36,8 @@ def register(commands: Commands) -> None:
     clicks = add_command(kinds, "clicks", "Load a click log: query, and doc_id, url or title.", load_clicks)
     clicks.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a file, or - for a pipe")
     _add_reading_flags(clicks)
-    clicks.add_argument("--timezone", default="UTC", metavar="ZONE", help="of times that name none (default: UTC)")
+    zone = "of times that name none, such as Asia/Shanghai or UTC-05:00 (default: UTC)"
+    clicks.add_argument("--timezone", default="UTC", metavar="ZONE", help=zone)
     clicks.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read a date such as 01/02/26")
     clicks.add_argument("--first-position", type=int, choices=[0, 1], help="(default: 0 if the file has a position 0)")
     clicks.add_argument("--no-documents", action="store_true", help="never make documents from a log's titles")

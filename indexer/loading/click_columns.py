@@ -18,7 +18,7 @@ _ALIASES = {
     "doc_id": "document_id article_id item_id object_id result_id page_id content_id product_id kb_id sku doc document"
     " article item clicked_doc_id clicked_document_id clicked_doc clicked_id clicked_result"
     " 文档ID 文档编号 文章ID 文章编号 知识ID 文档 文件ID 文檔ID",
-    "url": "doc_url document_url article_url result_url clicked_url click_url link href uri"
+    "url": "doc_url document_url article_url result_url clicked_url click_url page_url target_url link href uri"
     " 链接 网址 文档链接 文档URL 文档地址 文章链接 連結 網址",
     "title": "doc_title document_title article_title result_title clicked_title 标题 文档标题 文章标题 標題",
     "clicked": "click is_clicked is_click was_clicked has_clicked clicked_or_not click_flag clicked_ids clicked_doc_ids"
@@ -40,25 +40,9 @@ _ALIASES = {
 }
 ALIASES = {name: others.split() for name, others in _ALIASES.items()}
 
-YES = ["1", "1.0", "true", "t", "yes", "y", "x", "✓", "✔", "√", "click", "clicked", "是", "已点击", "点击", "有", "真"]
-NO = [
-    "0",
-    "0.0",
-    "false",
-    "f",
-    "no",
-    "n",
-    "-",
-    "✗",
-    "×",
-    "not clicked",
-    "unclicked",
-    "skipped",
-    "否",
-    "未点击",
-    "无",
-    "假",
-]
+_YES = "1,1.0,true,t,yes,y,x,✓,✔,√,click,clicked,wahr,vrai,ja,oui,是,已点击,已點擊,点击,有,真,对"
+_NO = "0,0.0,false,f,no,n,-,✗,×,not clicked,unclicked,skipped,falsch,faux,nein,non,否,不是,未点击,未點擊,无,假,错"
+YES, NO = _YES.split(","), _NO.split(",")
 NOTHING = ["", "-", "null", "none", "nan", "n/a", "na", "#n/a", "nil", "undefined", "(not set)", "\\n"]
 
 # In a log of events, a row is a search, a result being shown, or a click.
@@ -78,23 +62,24 @@ def counts_clicks(name: str) -> bool:
 def check_all_are_clicks(table: pl.LazyFrame, unused: list[str], mapping: Mapping[str, str]) -> None:
     """A log with no `clicked` column is taken for a log of clicks alone, so nothing in it may suggest otherwise."""
     results = table.filter(pl.any_horizontal(cell(mapping[name]) != "" for name in REFERENCES if name in mapping))
+    value = pl.col("value")
+    blank, flag = value.is_in(NOTHING), value.is_in([*YES, *NO, *EVENTS])
+    # One stray word does not make a column of yes and no something else, though one larger number does.
+    mostly_flags = (flag.sum() * 2 > (~blank).sum()) & (flag | value.cast(pl.Float64, strict=False).is_null()).all()
+    denial = value.is_in(NO) | value.str.contains("^(not[ _]|未|没|沒)")
+    signs = {
+        "has_blank": blank.any(),
+        "all_yes": value.is_in(YES).all(),
+        "events": value.is_in([*EVENTS]).all(),
+        "flags": ((blank | flag).all() & ~blank.all())
+        | ((denial & ~blank).any() & (mostly_flags | (value.approx_n_unique() == 2) & ~value.is_in(NO).any())),
+    }
     for name in (*unused, *(mapping[field] for field in ("timestamp", "position") if field in mapping)):
-        values = results.select(cell(name).str.strip_chars().str.to_lowercase().fill_null("").alias("value"))
-        value = pl.col("value")
-        blank, yes = value.is_in(NOTHING), value.is_in(YES)
-        has_blank, all_blank, all_yes, all_flags = (
-            values.select(
-                has_blank=blank.any(),
-                all_blank=blank.all(),
-                all_yes=yes.all(),
-                flags=(blank | value.is_in([*YES, *NO, *EVENTS])).all(),
-            )
-            .collect()
-            .row(0)
-        )
+        values = results.select(value=cell(name).str.strip_chars().str.to_lowercase().fill_null(""))
+        has_blank, all_yes, events, flags = values.select(**signs).collect().row(0)
         about_clicks = CLICK_WORD.search(plain(name)) and (has_blank or not _CLICK_DETAIL.search(plain(name)))
-        if not all_yes and (about_clicks or (name in unused and all_flags and not all_blank)):
+        if not all_yes and (about_clicks or (name in unused and flags)):
             raise ClickrankError(
                 f"no column is known to say which rows were clicked, and {name!r} might; "
-                f"give --map 'clicked={name}', or --ignore '{name}' if every row is a click"
+                f"give --map '{'event' if events else 'clicked'}={name}', or --ignore '{name}' if every row is a click"
             )

@@ -22,6 +22,7 @@ from indexer.reading.tables import column_names, pack, pick
 
 MAX_COUNTED_CLICKS = 50_000_000  # in a file that gives a number of clicks for each row
 _BLOCK = 50_000
+_FEWEST_SHOWN = 10  # rows, before a file's positions say anything about it
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class ClickFile:
     rows: pl.LazyFrame  # ROW, and where each came from and what is wrong with it
     of_events: bool  # its rows must still be joined with their searches
     lacks_clicks: bool  # it lists results, and does not say which were clicked
+    clients: list[tuple[str, str]]  # each user whom its events name, with a `client_id` that they used
 
 
 def read_clicks(source: Source, wanted: Columns, clock: Clock, first_position: int | None) -> ClickFile:
@@ -58,7 +60,8 @@ def read_clicks(source: Source, wanted: Columns, clock: Clock, first_position: i
         clicks_from = "count" if counts_clicks(mapping.get("clicked", "")) else "flag"
     else:
         check_all_are_clicks(table, unused, mapping)
-        clicks_from = "every"
+        lists = "position" in mapping and _shows_whole_pages(tidy(cells))
+        clicks_from = "flag" if lists else "every"
 
     if clock.order is None:
         clock = replace(clock, order=find_date_order(clean(cells).select(LINE, text=written_time())))
@@ -68,7 +71,8 @@ def read_clicks(source: Source, wanted: Columns, clock: Clock, first_position: i
     lacks_clicks = lists and not {"clicked", "event"} & mapping.keys() and not _any(cells.drop_nulls("clicked"))
     rows = (_one_row_per_click(rows) if clicks_from == "count" else rows).with_columns(file=pl.lit(source.name))
     of_events = clicks_from == "event" or lacks_clicks or "query" not in mapping
-    return ClickFile(source.name, table, mapping, unused, rows, of_events, lacks_clicks)
+    clients = tidy(cells).select("user_id", "client_id").drop_nulls().unique().collect().rows() if of_events else []
+    return ClickFile(source.name, table, mapping, unused, rows, of_events, lacks_clicks, clients)
 
 
 def _split_choices(wanted: Columns, names: list[str]) -> tuple[Columns, dict[str, str]]:
@@ -112,6 +116,17 @@ def _top_position(table: pl.LazyFrame, mapping: dict[str, str], given: int | Non
     if given is None and _holds(table, name, r"(^|[^\d.])0"):
         raise ClickrankError(f"0 in {name!r} may be the first result or no click; give --first-position 0 or 1")
     return 1 if given is None else given
+
+
+def _shows_whole_pages(cells: pl.LazyFrame) -> bool:
+    """Whether its searches mostly have a row for every position from the top. Nobody clicks like that."""
+    place = whole_number(pl.col("position"))
+    places, repeats = place.n_unique(), place.unique_counts()  # with no search id, one page may come several times
+    whole = (places >= 3) & (place.min() <= 1) & (place.max() <= places) & (repeats.min() == repeats.max())
+    searches = cells.head(_BLOCK).filter(has_document).group_by("search_id", "session_id", "user_id", "query")
+    pages = searches.agg(pl.len(), whole=whole & (place.null_count() == 0)).collect()
+    shown = int(pages["len"].filter(pages["whole"]).sum())
+    return shown >= _FEWEST_SHOWN and shown * 2 > pages["len"].sum()
 
 
 def _as_exported(cells: pl.LazyFrame) -> pl.LazyFrame:

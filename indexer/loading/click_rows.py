@@ -14,6 +14,7 @@ MAX_TEXT = 10_000  # characters in a query, id, address or title
 MAX_POSITION = 1_000_000
 MAX_COUNT = 1_000_000  # clicks in one row of a summary
 
+_A_TIME = r"^(\d{1,4}[-/.]\d\d?[-/.]\d|\d{10})"  # a column of when each result was clicked tells which were
 _IDS = ("user_id", "client_id", "search_id", "session_id")
 _TEXTS = ("query", *REFERENCES, "user_id", "search_id", "session_id", "ranker")
 has_document = pl.any_horizontal(pl.col(REFERENCES).is_not_null())
@@ -50,11 +51,12 @@ def whole_number(text: pl.Expr) -> pl.Expr:
 def interpret(cells: pl.DataFrame, clock: Clock, first_position: int, clicks_from: str) -> pl.DataFrame:
     """`clicks_from` is how the file tells a click: by a `flag`, a `count`, an `event`, or by `every` row being one."""
     flag = pl.col("clicked").str.to_lowercase().fill_null("")
-    said = pl.when(flag.is_in(YES)).then(1).when(flag.is_in(NO + NOTHING)).then(0)
+    said = pl.when(flag.is_in(YES) | flag.str.contains(_A_TIME)).then(1).when(flag.is_in(NO + NOTHING)).then(0)
+    tally = whole_number(flag.str.replace(r"^(\d{1,3}),(\d{3})$", "$1$2"))
     event = pl.col("event").str.to_lowercase().fill_null("search").replace_strict(EVENTS, default=None)
     clicks = {
         "flag": said.otherwise(pl.when(whole_number(flag).is_between(0, 1)).then(whole_number(flag))),
-        "count": said.otherwise(pl.when(whole_number(flag).is_between(0, MAX_COUNT)).then(whole_number(flag))),
+        "count": said.otherwise(pl.when(tally.is_between(0, MAX_COUNT)).then(tally)),
         "event": pl.max_horizontal(said, (event == "click").cast(pl.Int32), 0),
         "every": has_document.cast(pl.Int32),
     }[clicks_from]

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from corpus.clicklog.log import ClickLog, cutoff, tally
-from corpus.clicklog.manifest import Batch
+from corpus.clicklog.manifest import Batch, Manifest
 from corpus.clicklog.references import REFERENCES, plain_title, resolve
 from corpus.clicklog.schema import ROW
 from corpus.documents import Document
 from corpus.engines.protocol import Engine
 from corpus.errors import ClickrankError
-from indexer.loading import permissions, report
+from corpus.permissions import find_suspect
+from indexer.loading import report
 from indexer.loading.click_file import ClickFile
 from indexer.loading.click_rows import has_document
 from indexer.loading.described import DescribedDocuments, is_described
@@ -45,7 +46,9 @@ class Load:
 
 
 def load_clicks(files: Sequence[ClickFile], log: ClickLog, engine: Engine, options: Options) -> None:
-    loads = [Load(group, _without_unwanted(rows, log, options.retention_days)) for group, rows in _grouped(files, log)]
+    manifest = log.manifest()
+    manifest.link(pair for file in files for pair in file.clients)
+    loads = [Load(group, _without_unwanted(rows, manifest, options)) for group, rows in _grouped(files, log)]
     for load in loads:
         report.refuse_if_mostly_bad(load.rows)
 
@@ -53,19 +56,20 @@ def load_clicks(files: Sequence[ClickFile], log: ClickLog, engine: Engine, optio
     if not real and not DescribedDocuments(log, engine).closed and options.make_documents:
         _check_titles_may_be_public(files)
 
-    batches = log.add([(load.name, load.rows.filter(_GOOD)) for load in loads], options.dry_run)
+    batches = log.add(manifest, [(load.name, load.rows.filter(_GOOD)) for load in loads], options.dry_run)
     for load, batch in zip(loads, batches, strict=True):
         _show(load, batch, real, options.dry_run)
     if options.dry_run:
         print("This was a dry run: nothing was stored.")
     else:
-        skipped = (_skipped(load, file) for load in loads for file in load.files)
-        report.write_skipped(pl.concat(skipped, how="diagonal"), log.skipped)
+        skipped = pl.concat((_skipped(load, file) for load in loads for file in load.files), how="diagonal")
+        # The text of a row that could not be read may be a forgotten user's.
+        report.write_skipped(skipped.with_columns(report.REASON) if manifest.forgotten else skipped, log.skipped)
 
 
 def _check_titles_may_be_public(files: Sequence[ClickFile]) -> None:
     for file in files:
-        if "title" in file.mapping and (name := permissions.find_suspect(file.unused)):
+        if "title" in file.mapping and (name := find_suspect(file.unused)):
             raise ClickrankError(
                 f"{file.name}: {name!r} looks like permissions, and the log's titles would become public documents; "
                 f"load the documents first, give --no-documents, or give --ignore '{name}' if all may see them"
@@ -94,7 +98,9 @@ def _grouped(files: Sequence[ClickFile], log: ClickLog) -> Iterator[tuple[list[C
     events = []
     for file in files:
         if file.lacks_clicks and "search_id" not in file.mapping:
-            raise ClickrankError(f"{file.name}: {_NO_CLICKS}")
+            flat = "position" in file.mapping and "results" not in file.mapping
+            instead = f", or give --ignore '{file.mapping['position']}' if every row is a click" if flat else ""
+            raise ClickrankError(f"{file.name}: {_NO_CLICKS}{instead}")
         if file.of_events or ("search_id" in file.mapping and any(other.lacks_clicks for other in files)):
             events.append(file)
         else:
@@ -103,14 +109,12 @@ def _grouped(files: Sequence[ClickFile], log: ClickLog) -> Iterator[tuple[list[C
         yield events, pack([join_events(pl.concat(file.rows for file in events), log.scan()).collect()])
 
 
-def _without_unwanted(rows: pl.LazyFrame, log: ClickLog, retention_days: int | None) -> pl.LazyFrame:
+def _without_unwanted(rows: pl.LazyFrame, manifest: Manifest, options: Options) -> pl.LazyFrame:
     """These rows are left out before their faults count, so that they do not reach the file of skipped rows."""
     reasons = [pl.col(PASSED)]
-    if forgotten := set((manifest := log.manifest()).forgotten):
-        users = rows.select("user_id").drop_nulls().unique().collect().to_series()
-        unwanted = pl.Series([user for user in users if manifest.pseudonym(user) in forgotten], dtype=pl.String)
-        reasons.append(pl.when(pl.col("user_id").is_in(unwanted.implode())).then(pl.lit("a forgotten user")))
-    if retention_days:
+    if manifest.forgotten:
+        reasons.append(pl.when(manifest.rows_of(manifest.forgotten, rows)).then(pl.lit("a forgotten user")))
+    if retention_days := options.retention_days:
         old = pl.col("timestamp") < cutoff(retention_days)
         reasons.append(pl.when(old).then(pl.lit(f"older than the retention of {count(retention_days, 'day')}")))
     fault = pl.col(SKIPPED).fill_null(pl.when(pl.col("query").is_null()).then(pl.lit("no query")))

@@ -6,12 +6,12 @@ from typing import Any
 from unicodedata import normalize
 
 from corpus.documents import Document
+from corpus.text.markup import without_markup
 from indexer.loading import permissions
 from indexer.reading.columns import Columns, missing_column, plain
 from indexer.reading.folder import PAGE_SUFFIXES, read_folder, read_page
 from indexer.reading.formats import read_records
 from indexer.reading.grid import BLANKS
-from indexer.reading.markup import without_markup
 from indexer.reading.records import Record, as_cell
 from indexer.reading.source import Source, blamed
 
@@ -22,7 +22,9 @@ _ALIASES = {
     " title.rendered 标题 文档标题 文章标题 名称 主题 问题 標題",
     "body": "content text body_text body_html html answer description summary body.storage.value"
     " content.rendered 正文 内容 文档内容 答案 描述 內容",
-    "url": "doc_url document_url html_url web_url link permalink href uri 链接 网址 文档链接 文档地址 連結 網址",
+    # Beside an `html_url`, `url` is the address for an API.
+    "url": "html_url web_url url doc_url document_url page_url link permalink href uri"
+    " 链接 网址 文档链接 文档地址 連結 網址",
 }
 ALIASES = {name: others.split() for name, others in _ALIASES.items()} | {"acl": permissions.ALIASES}
 

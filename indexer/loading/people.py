@@ -3,6 +3,7 @@
 from corpus.clicklog.log import ClickLog
 from corpus.errors import ClickrankError
 from indexer.loading.report import count
+from indexer.queries.people import forget_in_query_models
 from ranking.store import BundleStore
 
 
@@ -23,3 +24,4 @@ def forget_user(log: ClickLog, user: str) -> None:
         print(f"Bundle {id} {cause}: {retrain}retire it with `indexer models remove {id}`")
     if not affected:
         print("No bundle was trained on the erased rows.")
+    forget_in_query_models(log.data, stored_since, trimmed)

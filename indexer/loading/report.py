@@ -13,6 +13,8 @@ from indexer.reading.grid import LINE
 SKIPPED = " skipped"  # what is wrong with a row
 PASSED = " passed"  # why a row with nothing wrong is left out
 
+REASON = pl.col(SKIPPED).str.extract("^(.*)")  # without the text that follows it, if the row could not be read
+
 _LINES_SHOWN = 5
 _HINT = "\nIf a column was missed or taken for another, name it with --map FIELD=COLUMN."
 
@@ -38,7 +40,8 @@ def show_sample(rows: pl.DataFrame) -> None:
 def by_reason(rows: pl.LazyFrame, reason: str) -> list[str]:
     """`2 rows: no query (lines 4, 9)`, commonest first. Takes `file`, `LINE` and the reason's column."""
     lines = pl.col(LINE).unique().sort().head(_LINES_SHOWN + 1)
-    groups = rows.drop_nulls(reason).group_by("file", reason).agg(pl.len(), lines).collect()
+    cause = REASON if reason == SKIPPED else reason
+    groups = rows.drop_nulls(reason).group_by("file", cause).agg(pl.len(), lines).collect()
     several = groups["file"].n_unique() > 1
     summary = []
     for file, why, number, found in groups.sort("len", reason, descending=[True, False]).head(20).iter_rows():
@@ -68,6 +71,7 @@ def write_skipped(rows: pl.LazyFrame, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.csv"
         about = {"file": "skipped_file", LINE: "skipped_line", SKIPPED: "skipped_reason"}
-        cells = pl.exclude(*about, *about.values())
-        write_csv(rows.select(*(pl.col(old).alias(new) for old, new in about.items()), cells), path)
+        cells = pl.exclude(*about, *about.values(), "skipped_text")
+        text = pl.col(SKIPPED).str.extract("(?s)\n(.*)")
+        write_csv(rows.select("file", LINE, REASON, cells, skipped_text=text).rename(about), path)
         print(f"The skipped rows are in {path}")

@@ -31,7 +31,9 @@ def read_delimited(lines: Iterator[str], wanted: Columns) -> Iterator[pl.DataFra
     schema = {LINE: pl.Int64, PROBLEM: pl.String} | cells
     yield pl.DataFrame(schema=schema)
 
-    careful = _RowReader(separator, len(names), prose="body" in wanted.aliases)
+    short = {name for field, fits in wanted.candidates(names).items() if field != "body" for name in fits}
+    prose = {index for index, name in enumerate(names) if "body" in wanted.aliases and name not in short}
+    careful = _RowReader(separator, len(names), prose)
     rest, number = chain(top[start + 1 :], lines), start + 2
     while block := list(islice(rest, _CELLS_AT_ONCE // len(names))):
         if (frame := _read_regular("".join(block), separator, cells)) is not None and frame.height == len(block):
@@ -68,7 +70,7 @@ class _RowReader:
 
     separator: str
     width: int
-    prose: bool  # cells are expected to run over lines
+    prose: set[int]  # the columns whose cells are expected to run over lines
 
     def read(self, block: list[str], rest: Iterator[str], number: int) -> tuple[list[Row], int]:
         """The rows that start in `block` at line `number`, and the number of the line after them."""
@@ -83,8 +85,8 @@ class _RowReader:
         rows, end = [], number + len(block)
         while number < end:
             try:
-                rows.append(self._fit(next(reader), number))
-                doubtful = len(held) > 1 and not self.prose and self._are_rows(held)
+                rows.append(self._fit(cells := next(reader), number))
+                doubtful = len(held) > 1 and not self._is_prose(cells) and self._are_rows(held)
             except csv.Error:
                 rows += (self._fit(_split(line, self.separator), n) for n, line in enumerate(held, number))
                 doubtful = len(held) > 1 and not self._are_rows(held)
@@ -99,8 +101,12 @@ class _RowReader:
             return line, None, *cells
         longer = len(cells) > self.width
         if "".join(cells[self.width :] if longer else cells).strip(BLANKS):
-            return line, f"{'more' if longer else 'fewer'} cells than the header", *[None] * self.width
+            problem = f"{'more' if longer else 'fewer'} cells than the header\n{self.separator.join(cells)}"
+            return line, problem, *[None] * self.width
         return line, None, *(cells + [""] * self.width)[: self.width]
+
+    def _is_prose(self, cells: list[str]) -> bool:
+        return self.prose.issuperset(index for index, cell in enumerate(cells) if "\n" in cell)
 
     def _are_rows(self, lines: list[str]) -> bool:
         return all(len(_split(line, self.separator)) == self.width for line in lines if line.strip())

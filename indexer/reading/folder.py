@@ -1,6 +1,7 @@
 """A folder of Markdown, HTML and text files, each of which is one document."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,8 @@ import yaml
 from markdown_it import MarkdownIt
 
 from corpus.errors import ClickrankError
+from corpus.text.markup import parse_html, visible_text
 from indexer.reading.limits import MAX_LINE
-from indexer.reading.markup import parse_html, visible_text
 from indexer.reading.records import Record, as_record
 from indexer.reading.source import Source, as_text, blamed
 
@@ -31,12 +32,21 @@ class _FrontMatterLoader(yaml.BaseLoader):
 
 def read_folder(folder: Path, encoding: str | None) -> Iterator[Record]:
     """Hidden files and links are passed over: a link may lead out of the folder."""
+    others = Counter[str]()
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
-        hidden = any(part.startswith(".") for part in name.parts)
-        if path.suffix.lower() in PAGE_SUFFIXES and path.is_file() and not path.is_symlink() and not hidden:
+        if any(part.startswith(".") for part in name.parts):
+            continue
+        if path.is_symlink():
+            others["link"] += 1
+        elif path.is_file() and path.suffix.lower() in PAGE_SUFFIXES:
             with blamed(str(name)):
                 yield read_page(Source(path, encoding), name.as_posix())
+        elif path.is_file():
+            others[path.suffix.lower() or "unnamed kind"] += 1
+    if others:
+        kinds = ", ".join(f"{number:,} {kind}" for kind, number in others.most_common(10))
+        print(f"Only Markdown, HTML and text files are read from a folder, so these are left out: {kinds}")
 
 
 def read_page(source: Source, name: str) -> Record:

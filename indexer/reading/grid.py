@@ -11,7 +11,7 @@ from indexer.reading.limits import MAX_COLUMNS
 
 # Every frame of cells has these two besides the file's own columns, whose names never start with a space.
 LINE = " line"
-PROBLEM = " problem"  # why the row could not be read
+PROBLEM = " problem"  # why the row could not be read and, on the lines after that, its text
 
 HEADER_WITHIN = 50  # lines
 BLANKS = " \t\r\n\0\ufeff\xa0\u3000"

@@ -66,7 +66,7 @@ def _lines(text: io.TextIOWrapper) -> Iterator[Record]:
             try:
                 yield as_record(number, _DECODER.decode(line))
             except ValueError:
-                yield Record(number, {}, "not valid JSON")
+                yield Record(number, {}, f"not valid JSON\n{line}")
             except RecursionError:
                 raise too_deep(number) from None
 

@@ -3,7 +3,6 @@
 MAX_LINE = 16_000_000  # characters in a line, a cell or one file of a folder
 MAX_JSON_VALUE = 128_000_000  # characters in one element of a JSON array, or in an object that wraps the records
 MAX_DEPTH = 32  # levels of JSON
-MAX_HTML_DEPTH = 2_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000  # rows times columns of a worksheet
 MAX_WORKBOOK = 2_000_000_000  # unpacked bytes

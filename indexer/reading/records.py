@@ -19,7 +19,7 @@ _MONGO_SCALARS = {"$oid", "$uuid", "$date", "$numberLong", "$numberInt", "$numbe
 class Record(NamedTuple):
     line: int
     fields: dict[str, Any]  # JSON values
-    problem: str | None = None  # why it could not be read
+    problem: str | None = None  # as in the column `PROBLEM`
     is_text: bool = False  # its markup is gone, so what still looks like HTML is content
 
 

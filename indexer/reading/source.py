@@ -15,13 +15,19 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from corpus.errors import ClickrankError
 from indexer.reading.limits import MAX_LINE, max_unpacked
 
-# A few Chinese words are valid in several encodings, so the rarer ones must fit clearly better.
-_HANDICAPS = {"utf_16": 0, "utf_32": 0, "gb18030": 0, "cp1252": 0.01, "big5": 0.2}
+# A few words are valid in several encodings. These are the bytes of each one's everyday characters, likeliest first.
+_EVERYDAY = {
+    "utf_16": rb"",
+    "utf_32": rb"",
+    "gb18030": rb"[\xa1\xa3\xb0-\xd7][\xa1-\xfe]",
+    "cp1252": rb"(?<![\x80-\xff])[\x80-\x9f\xa0\xa3\xb0\xc0-\xff](?![\x80-\xff])",
+    "big5": rb"[\xa1\xa4-\xc6][\x40-\xfe]",
+}
 _ASCII = bytes(range(128))
 _BLOCK = 1 << 20
 
@@ -101,12 +107,15 @@ def as_text(file: BinaryIO, encoding: str | None) -> io.TextIOWrapper:
 def _detect_encoding(sample: bytes) -> str:
     if len(sample.decode(errors="ignore").encode()) >= len(sample) - len(sample.translate(None, _ASCII)) // 10:
         return "utf-8"  # with a few bad bytes it is damaged UTF-8, which must not pass for something else
-    if not (matches := from_bytes(sample, cp_isolation=[*_HANDICAPS], threshold=1, preemptive_behaviour=False)):
+    if not (matches := from_bytes(sample, cp_isolation=[*_EVERYDAY], threshold=1, preemptive_behaviour=False)):
         raise ClickrankError("it is not text in a usual encoding; if it is text, name the encoding with --encoding")
-    # Big5 taken for GB18030 gives characters for private use.
-    return min(
-        matches, key=lambda m: (bool(re.search("[\ue000-\uf8ff]", str(m))), m.chaos + _HANDICAPS[m.encoding])
-    ).encoding
+    return min(matches, key=_oddness).encoding
+
+
+def _oddness(match: CharsetMatch) -> tuple[float, int]:
+    foreign = len(match.raw.translate(None, _ASCII))
+    rare = len(re.sub(_EVERYDAY[match.encoding], b"", match.raw).translate(None, _ASCII))
+    return rare / foreign + match.chaos / 4, [*_EVERYDAY].index(match.encoding)
 
 
 def _telling_sample(file: BinaryIO) -> bytes:

@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from corpus.documents import Document
 from corpus.engines.protocol import Engine
+from corpus.permissions import find_suspect
+from corpus.text.markup import without_markup
 from service import limits
 from service.access import Role
 from service.answers import Answer, Refusal
@@ -17,7 +19,6 @@ from service.calls import Call, make_router
 from service.runtime import Runtime
 
 WAIT_SECONDS = 30
-SURVEYED_DOCUMENTS = 20_000
 
 router = make_router(Role.ADMIN)
 
@@ -32,7 +33,7 @@ class Content(BaseModel):
 
     id: limits.Id | None = Field(None, description="If given, the same as in the path.")
     title: str = Field(examples=["Connect to the VPN"])
-    body: str | None = Field(None, description="Plain text.")
+    body: str | None = Field(None, description="HTML is indexed as its text.")
     url: str | None = None
     acl: list[limits.Name] | None = Field(
         None,
@@ -72,8 +73,8 @@ async def put_document(call: Call, id: DocumentId, asked: Content) -> Answer:
 
     def put(engine: Engine) -> Answer:
         old = engine.get([id]).get(id)
-        acl = _decide_acl(asked, old, engine)
-        engine.write([Document(id, asked.title, asked.body or "", asked.url, acl, asked.model_extra or {})])
+        acl, body = _decide_acl(asked, old, engine), without_markup(asked.body or "")
+        engine.write([Document(id, asked.title, body, asked.url, acl, asked.model_extra or {})])
         return Answer({"id": id, "created": old is None, "acl": acl})
 
     return await _change(call.runtime, put)
@@ -97,7 +98,7 @@ def _decide_acl(asked: Content, old: Document | None, engine: Engine) -> tuple[s
         return None if asked.acl is None else tuple(asked.acl)
     if old:
         return old.acl
-    if engine.count() > SURVEYED_DOCUMENTS or any(each.acl is not None for each in engine.scan()):
+    if find_suspect(asked.model_extra or ()) or engine.has_restricted():
         raise Refusal(422, "acl: say who may see a new document: a list of groups, or null for everybody")
     return None
 

@@ -91,6 +91,13 @@ def test_proposals_need_no_terms_and_stay_in_scope(engine):
         assert (hits.matched, hits.proposed) == (matched, [printer.version])
 
 
+def test_it_knows_whether_anything_is_restricted(engine):
+    assert not engine.has_restricted()
+    for acl in (None, ("hr",), (), None):
+        engine.write([Document("a", "vpn"), Document("b", "pay", acl=acl)])
+        assert engine.has_restricted() == (acl is not None)
+
+
 def test_terms_are_never_syntax_and_never_too_many_or_too_long(engine):
     long_word = "x" * 300
     engine.write([Document("open", f"打印机脱机 {long_word}"), Document("shut", "salary", acl=("hr",))])

@@ -13,6 +13,11 @@ def test_a_document_comes_changes_and_goes(server, doc_id):
     assert server.ids("wombat") == []
 
 
+def test_html_in_a_body_is_indexed_as_its_text(server):
+    server.put("page", title="Bilby", body="<p>Long <b>ears</b></p><script>x()</script>", acl=None).raise_for_status()
+    assert server.search("bilby")["results"][0]["snippet"] == "Long ears"
+
+
 def test_a_put_that_omits_acl_publishes_nothing(server):
     refused = server.put("plan", title="Numbat")
     assert refused.status_code == 422
@@ -27,6 +32,7 @@ def test_a_put_that_omits_acl_publishes_nothing(server):
 def test_every_worker_sees_a_change_and_an_index_without_permissions_needs_no_acl(tmp_path):
     with Server(data=tmp_path / "not yet made", workers=2, **KEYS) as server:
         fresh_connection = {"connection": "close"}
+        assert server.put("first", title="Quokka", groups=["hr"]).status_code == 422
         server.put("first", title="Quokka").raise_for_status()
         eventually(lambda: all(server.ids("quokka", fresh_connection) for _ in range(20)), seconds=2)
         server.delete("first").raise_for_status()

@@ -14,7 +14,7 @@ from corpus.engines.cluster.writer import Writer
 from corpus.engines.protocol import MAX_HITS, Hits
 from corpus.engines.records import batches, changes, decode, key_of, query_terms
 from corpus.engines.stamp import Stamp
-from corpus.engines.tags import required_tags
+from corpus.engines.tags import PUBLIC, required_tags
 from corpus.errors import EngineUnavailableError
 
 if TYPE_CHECKING:
@@ -62,6 +62,10 @@ class ClusterEngine:
     def count(self) -> int:
         (answer,) = self._ask([{"size": 0, "track_total_hits": True}])
         return int(answer["hits"]["total"]["value"]) if answer else 0
+
+    def has_restricted(self) -> bool:
+        (answer,) = self._ask([_search({"bool": {"must_not": {"term": {"tags": PUBLIC}}}}, 1) | VERSIONS_ONLY])
+        return bool(_hits(answer))
 
     def write(self, documents: Iterable[Document], delete: Iterable[str] = ()) -> None:
         stream = batches(changes(documents, delete, self._analyzer))

@@ -54,6 +54,9 @@ class EmbeddedEngine:
     def count(self) -> int:
         return self._latest().count
 
+    def has_restricted(self) -> bool:
+        return not self._latest().all_public
+
     def write(self, documents: Iterable[Document], delete: Iterable[str] = ()) -> None:
         stream = batches(changes(documents, delete, self._analyzer))
         head = list(islice(stream, 2))

@@ -19,7 +19,7 @@ class Snapshot:
         self._searcher = (Index.open(str(folder)) if folder else Index(SCHEMA)).searcher()
         self.count = self._searcher.num_docs
         restricted = Query.boolean_query([(Occur.Must, Query.all_query()), (Occur.MustNot, _one_of("tags", [PUBLIC]))])
-        self._all_public = not self._searcher.search(restricted, 1, count=False).hits
+        self.all_public = not self._searcher.search(restricted, 1, count=False).hits
 
     def search(self, terms: Sequence[str], scope: Scope, limit: int, also: Sequence[str]) -> Hits:
         hits = self._top(_any_term("terms", query_terms(terms), "freq"), scope, min(limit, MAX_HITS))
@@ -43,7 +43,7 @@ class Snapshot:
     def _top(self, query: Query, scope: Scope, limit: int) -> list[tuple[float, DocAddress]]:
         if limit <= 0:
             return []
-        if filters := _filters(scope, self._all_public):
+        if filters := _filters(scope, self.all_public):
             query = Query.boolean_query([(Occur.Must, query), *filters])
         return self._searcher.search(query, limit, count=False).hits
 

@@ -128,3 +128,42 @@ def test_a_dry_run_shows_everything_and_stores_nothing(desk):
 def test_a_shared_title_is_reported_and_not_guessed(desk):
     desk.docs([{"id": "a", "title": "VPN"}, {"id": "b", "title": "vpn"}, {"id": "c", "title": "Wi-Fi"}])
     assert "1 row: a title that several documents share (line 2)" in desk.clicks("query,title\nq,VPN\nq,wi-fi\n")
+
+
+@pytest.mark.parametrize("values", ["yes no no maybe", "opened not_opened", "已打开 未打开", "WAHR FALSCH", "1 0 0 ?"])
+def test_an_untidy_or_unusual_yes_and_no_stops_the_load_too(desk, values):
+    assert "--map" in desk.clicks("query,doc_id,state\n" + "".join(f"q,a,{v}\n" for v in values.split()), fails=True)
+
+
+@pytest.mark.parametrize("values", ["0 0 1 2", "en no fr de", "web app", "ja en"])
+def test_other_columns_do_not(desk, values):
+    desk.clicks("query,doc_id,other\n" + "".join(f"q,a,{value}\n" for value in values.split()))
+    assert all(desk.rows("clicked"))
+
+
+@pytest.mark.parametrize(
+    ("column", "yes", "no"), [("type", "click", "impression"), ("click_time", "2026-03-02 09:00:00", "")]
+)
+def test_the_map_that_is_suggested_works(desk, column, yes, no):
+    log = f"query,doc_id,{column}\nvpn,a,{yes}\nvpn,b,{no}\n"
+    desk.clicks(log, "--map", desk.clicks(log, fails=True).split("--map '")[1].partition("'")[0])
+    assert desk.rows("doc_id", "clicked") == [("a", True), ("b", False)]
+
+
+def test_whole_pages_of_results_are_not_taken_for_clicks(desk):
+    shown = "".join(f"s{search},vpn,d{place},{place}\n" for search in range(3) for place in range(1, 6))
+    assert "--ignore 'rank' if every" in desk.clicks("x,query,doc_id,rank\n" + shown, fails=True)
+    desk.run(
+        "load", "clicks", desk.file("search_id,query,doc_id,rank\n" + shown), desk.file("search_id,doc_id\ns1,d2\n")
+    )
+    assert (desk.status()["impressions"], desk.status()["clicks"]) == (15, 1)
+
+
+def test_clicks_alone_may_have_positions(desk):
+    desk.clicks("query,doc_id,rank\n" + "".join(f"vpn,d{place},{place}\n" for place in "1111122131214"))
+    assert desk.rows("clicked") == [True] * 13
+
+
+def test_a_count_with_a_thousands_separator(desk):
+    desk.clicks('Search term,Page URL,Clicks\nvpn,/a,"1,204"\n')
+    assert desk.status()["clicks"] == 1204

@@ -34,7 +34,11 @@ def test_chinese_excel(desk, encoding, separator):
 
 @pytest.mark.parametrize(
     ("query", "encoding"),
-    [("密码", "gbk"), ("请假", "gbk"), ("邮箱", "gbk"), ("印表機無法列印", "big5"), ("réinitialiser café", "cp1252")],
+    [
+        *((query, "gbk") for query in ("密码", "请假", "邮箱")),
+        *((query, "big5") for query in ("印表機無法列印", "密碼", "郵件")),
+        *((query, "cp1252") for query in ("réinitialiser café", "it’s slow", "télétravail")),
+    ],
 )
 def test_the_only_foreign_word_may_come_late(desk, query, encoding):
     desk.clicks(("query,doc_id\n" + f"{'vpn' * 1000},a\n" * 400 + f"{query},b\n").encode(encoding))
@@ -154,6 +158,7 @@ def test_bad_rows_are_counted_with_their_lines_and_saved(desk):
     (skipped,) = (desk.data / "skipped").iterdir()
     assert str(skipped) in report
     assert '4,"clicked is neither yes nor no","\'=bad","a","maybe"' in skipped.read_text()
+    assert '"x,a,1,,more"' in skipped.read_text()
     assert len(desk.rows()) == 6
 
 
@@ -162,6 +167,7 @@ def test_a_bad_json_line_is_skipped_and_half_an_emoji_is_not(desk):
         '{"query": "a\\ud83d", "doc_id": 123456789012345678901}\n{"query": "cut\n{"query": "b", "doc_id": 1}'
     )
     assert "not valid JSON (line 2)" in report
+    assert '""cut' in next((desk.data / "skipped").iterdir()).read_text()
     assert desk.rows("query", "doc_id") == [("a?", "123456789012345678901"), ("b", "1")]
 
 

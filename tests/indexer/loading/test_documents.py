@@ -79,7 +79,8 @@ def test_a_folder_of_pages(desk):
     desk.file("Plain <b>text</b>", "kb/notes.txt")
     desk.file("hidden", "kb/.git/HEAD.txt")
     (desk.folder / "kb/link.txt").symlink_to(desk.file("outside"))
-    desk.run("load", "docs", desk.folder / "kb")
+    desk.file("%PDF", "kb/manual.pdf")
+    assert "left out: 1 link, 1 .pdf" in desk.run("load", "docs", desk.folder / "kb")
     assert {(d.id, d.title, d.body, d.acl) for d in desk.documents().values()} == {
         ("net/vpn.md", "VPN setup", "Use the client and </div>.", None),
         ("007", "Pay", "Secret", ("hr",)),
@@ -138,6 +139,15 @@ def test_a_reload_does_not_publish_restricted_documents_unasked(desk):
     assert len(desk.documents()) == 1
     assert "20 new, 1 changed" in desk.docs(reload, "--allow-public")
     assert desk.documents()["pay"].acl is None
+
+
+def test_a_stray_quote_in_a_title_swallows_no_documents(desk):
+    assert "line 2" in desk.docs('id,title,acl\n1,"access denied,hr\n2,vpn,hr\n3,monitor 27",\n', fails=True)
+
+
+def test_the_address_for_people_beats_the_one_for_an_api(desk):
+    desk.docs([{"id": 1, "title": "VPN", "url": "https://kb/api/1.json", "html_url": "https://kb/1"}])
+    assert desk.documents()["1"].url == "https://kb/1"
 
 
 def test_an_id_that_comes_twice(desk):

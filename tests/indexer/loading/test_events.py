@@ -98,3 +98,14 @@ def test_events_without_ids_belong_to_the_latest_search_of_their_user(desk):
     )
     assert desk.rows("user_id", "query", "doc_id") == [("ann", "wifi", "b"), ("ann", "vpn", "a")]
     assert "nor is its search here or in the log (line 7)" in report
+
+
+@pytest.mark.parametrize("steps", ["queries events forget", "forget both", "both forget both"])
+def test_a_user_is_forgotten_under_their_client_id_too(desk, steps):
+    queries = [QUERY, QUERY | {"query_id": "q2", "user_query": "wifi", "client_id": "bob"}]
+    events = [event | {"user_id": "u7"} for event in EVENTS]
+    loads = {"queries": queries, "events": events, "both": queries + events}
+    desk.data.mkdir()
+    for step in steps.split():
+        desk.clicks(loads[step]) if step in loads else desk.run("forget", "--user", "u7")
+    assert set(desk.rows("query", "user_id")) == {("wifi", "bob")}

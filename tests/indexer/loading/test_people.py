@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from ranking.manifest import DataRange, Manifest
+from ranking.queries.store import About, QueryStore
 from ranking.store import MANIFEST, BundleStore
 
 LOG = "query,doc_id,user_id\nsick leave,a,ann-4711\nvpn,b,bob\nvpn,c,\n,a,ann-4711\n"
@@ -88,3 +89,19 @@ def test_status_counts_batches_and_traffic(desk):
     assert status["traffic"] == {"rows": 3, "clicks": 1}
     assert "Batch 1      2 rows, 1 click, 2026-03-02 to 2026-03-03" in desk.run("status")
     assert "no batch 2" in desk.run("unload", 2, fails=True)
+
+
+def test_a_forgotten_users_broken_row_is_not_saved(desk):
+    desk.clicks(LOG)
+    desk.run("forget", "--user", "ann-4711")
+    assert "more cells" in desk.clicks(LOG + "sick, tired,a,ann-4711\n")
+    assert "sick" not in everything_stored(desk)
+
+
+def test_forget_removes_related_queries_that_counted_the_user(desk):
+    desk.clicks(LOG)
+    store = QueryStore(desk.data)
+    with store.replacing("related", About(encoder="")):
+        pass
+    assert "related queries counted this user" in desk.run("forget", "--user", "bob")
+    assert store.about("related") is None

@@ -115,6 +115,12 @@ def test_overlapping_exports_and_an_unload_agree_with_multiset_union(new_desk, e
     assert Counter(map(int, desk.rows("query"))) == union(kept[:undone] + kept[undone + 1 :])
 
 
+def test_an_export_may_name_its_file_without_a_flag(desk):
+    desk.clicks("query,doc_id\nvpn,a\n")
+    desk.run("export", "clicks", path := desk.folder / "out.csv")
+    assert '"vpn","a"' in path.read_text("utf-8")
+
+
 def test_the_same_log_again(desk):
     header = "query,doc_id,user_id,timestamp\n"
     log = header + "vpn,a,u1,2026-03-02T01:00:00Z\nwifi,b,u2,2026-03-02T02:00:00Z\n"

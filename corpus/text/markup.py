@@ -6,7 +6,8 @@ from itertools import accumulate
 from selectolax.lexbor import LexborHTMLParser
 
 from corpus.errors import ClickrankError
-from indexer.reading.limits import MAX_HTML_DEPTH
+
+MAX_HTML_DEPTH = 2_000
 
 _BLOCKS = "p div br li tr td th h1 h2 h3 h4 h5 h6 dt dd pre blockquote section article header footer table ul ol hr"
 _INLINE = "a b i u em strong span code font html body"
