@@ -6,7 +6,6 @@ RUN apt-get update \
     && useradd --create-home --uid 10001 clickrank \
     && install --directory --owner clickrank /data /cache
 ENV CLICKRANK_DATA=/data \
-    NUMBA_CACHE_DIR=/tmp/numba \
     PYTHONUNBUFFERED=1
 WORKDIR /app
 
@@ -17,6 +16,7 @@ RUN --mount=target=/source --mount=type=cache,target=/root/.cache/pip \
     pip install --constraint /source/constraints.txt '/source[train]'
 COPY scripts/load_sample.py scripts/
 ENV HF_HOME=/cache/huggingface \
+    NUMBA_CACHE_DIR=/cache/numba-indexer \
     XDG_CACHE_HOME=/cache
 USER 10001
 CMD ["indexer", "--help"]
@@ -24,7 +24,9 @@ CMD ["indexer", "--help"]
 FROM base AS service
 RUN --mount=target=/source --mount=type=cache,target=/root/.cache/pip \
     pip install --constraint /source/constraints.txt /source
-ENV CLICKRANK_HOST=0.0.0.0
+# With a volume at /cache, only the first start compiles. The images' files differ in age, so they cannot share the result.
+ENV CLICKRANK_HOST=0.0.0.0 \
+    NUMBA_CACHE_DIR=/cache/numba-service
 USER 10001
 EXPOSE 8000
 CMD ["clickrank", "serve"]

@@ -53,10 +53,12 @@ services:
       <<: *settings
       CLICKRANK_API_KEY:
       CLICKRANK_ADMIN_KEY:
+      CLICKRANK_ANONYMOUS_HOSTS: service  # and localhost, but no web page that points its own name at 127.0.0.1
     ports:
       - 127.0.0.1:8000:8000
     volumes:
       - data:/data
+      - cache:/cache
     healthcheck:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/ready')"]
       interval: 10s

@@ -19,6 +19,7 @@ class Role(IntEnum):
 class Keys:
     def __init__(self, settings: ServiceSettings) -> None:
         self._settings = settings
+        self._hosts = {name.lower() for name in settings.anonymous_hosts or [settings.host]}
         given = {Role.ADMIN: settings.admin_key, Role.BACK_END: settings.api_key}
         self._keys = {role: key.get_secret_value().encode() for role, key in given.items() if key}
 
@@ -40,12 +41,12 @@ class Keys:
                 raise Refusal(401, "this key is not known")
             if not self._settings.allow_anonymous:
                 raise Refusal(401, "this needs a key, as `Authorization: Bearer KEY`")
-        elif not self._settings.allow_anonymous:
+        if self._settings.anonymous_hosts or not self._settings.allow_anonymous:
             # A proxy, or a web page that points its own name at 127.0.0.1, would open a keyless server to others.
             host = headers.get("host", "localhost").lower()
             name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-            if name != self._settings.host and not is_loopback(name):
-                raise Refusal(403, "with no CLICKRANK_API_KEY or --allow-anonymous, only `localhost` is answered")
+            if name not in self._hosts and not is_loopback(name):
+                raise Refusal(403, "with no key, only `localhost` and CLICKRANK_ANONYMOUS_HOSTS are answered")
 
 
 def is_loopback(host: str) -> bool:

@@ -6,6 +6,7 @@ from hashlib import blake2b
 from threading import Event, Thread
 from typing import NamedTuple
 
+from corpus.documents import Document
 from corpus.engines.protocol import Engine
 from corpus.errors import ClickrankError
 from corpus.text import Analyzer
@@ -40,6 +41,8 @@ class Rankers:
         self._share = settings.rollout_baseline_share
         self._baseline_id = settings.rollout_baseline if self._share and settings.rollout_baseline != "bm25" else None
         self.current = self._baseline = self._bm25 = Served(Searcher(engine, analyzer, None))
+        # With no model, /rerank would otherwise load its compiled code in the first request, and might time out.
+        self._bm25.searcher.rerank("warm", [Document("", "warm")])
         self.queries = QueryModels(settings.data)
         self._failed_at: dict[str, float] = {}
         self._refresh()

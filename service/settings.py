@@ -22,6 +22,7 @@ class ServiceSettings(Settings):
     api_key: Key | None = None
     admin_key: Key | None = None
     allow_anonymous: bool = False
+    anonymous_hosts: Words | None = None  # the names by which callers with no key may address the server
     cors_origins: Words | None = None
 
     rollout_baseline_share: float = Field(default=0, ge=0, le=1)

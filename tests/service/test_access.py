@@ -36,6 +36,13 @@ def test_with_no_keys_it_serves_public_documents_to_this_machine_only(data):
         assert server.http.get("/search?q=vpn", headers={"host": "search.example"}).status_code == 403
 
 
+def test_anonymous_callers_can_be_held_to_some_host_names(data):
+    with Server(data=data, allow_anonymous=True, anonymous_hosts="Service", **KEYS) as server:
+        for host, status in {"service:8000": 200, "localhost": 200, "rebound.example": 403}.items():
+            assert server.http.get("/search?q=vpn", headers=NOBODY | {"host": host}).status_code == status
+        assert server.ids("vpn", {"host": "any.example"})
+
+
 def test_only_the_named_origins_may_call_from_a_browser(server):
     origins = ["https://wiki.example", "https://other.example"]
     answers = [server.http.get("/search?q=vpn&log=false", headers={"origin": origin}) for origin in origins]
