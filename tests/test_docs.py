@@ -1,7 +1,7 @@
 """The manual is true: its links lead somewhere, its commands exist, and its examples run.
 
 A block marked `sh` on a page under docs/ is run against the sample. Mark one that cannot be as `console`, and its
-commands are only parsed. In a `text` block or a sentence, a command may leave out its arguments.
+commands are only parsed. In a `text` block, a synopsis or a sentence, a command may leave out its arguments.
 """
 
 import argparse
@@ -78,7 +78,8 @@ def test_commands_exist_and_parse(page):
     for code in parts(page, "fence", "code_inline"):
         for program, *words in commands(code.content):
             check_names(PARSERS[program], words)
-            if code.type == "fence" and code.info != "text" and "--help" not in words:
+            synopsis = code.type != "fence" or code.info == "text" or re.search(r"\[--|\w\|\w|--help", " ".join(words))
+            if not synopsis:
                 PARSERS[program].parse_args(words)
 
 
