@@ -12,7 +12,8 @@ from models.arrays import Array
 
 MAX_QUERIES = 6000  # clustering takes the square of this
 HEIGHT = 1.25  # of the cut. Two unrelated queries are about 1.35 apart, and must not become a topic.
-BEHAVIOUR, HALF_TRUST = 0.7, 3  # the most weight that reformulations get, and how many earn half of it
+HALF_TRUST = 3  # reformulations of a query
+MAX_DOUBT = 0.7  # the share of their likeness that two queries can lose by never being tried together
 
 
 def most_searched(searches: pl.DataFrame) -> list[str]:
@@ -23,14 +24,19 @@ def most_searched(searches: pl.DataFrame) -> list[str]:
     return order["query"].head(MAX_QUERIES).to_list()
 
 
-def cluster(texts: list[str], queries: Queries, steps: pl.DataFrame) -> Array:
-    """Each text's topic, by Ward's method. `steps` has a failed `query` and the `next` that was tried."""
+def cluster(texts: list[str], queries: Queries, searches: pl.DataFrame) -> dict[str, int]:
+    """Each text's topic, by Ward's method."""
     if len(texts) < 2:
-        return np.ones(len(texts), np.int32)
-    alike = queries.similarities(texts)
-    together, trust = _tried_together(texts, steps)
-    alike += BEHAVIOUR * np.sqrt(np.outer(trust, trust)) * (together - alike)
-    return np.asarray(fcluster(linkage(distances(squareform(alike, checks=False)), "ward"), HEIGHT, "distance"))
+        return dict.fromkeys(texts, 1)
+    # After a click, people often move on to another need. A log of clicks alone has no better steps.
+    steps = searches.filter("open", ~pl.col("clicked") | pl.col("clicked").all())
+    together, trust = _tried_together(texts, steps.select("query", "next", "user").unique())
+    mutual = np.sqrt(np.outer(trust, trust))
+    # A few steps between two queries join them, but it takes many steps elsewhere to part two that read alike.
+    alike = queries.similarities(texts) * (1 - MAX_DOUBT * mutual**3)
+    alike += (1 - alike) * together * mutual
+    tree = linkage(distances(squareform(alike, checks=False)), "ward")
+    return dict(zip(texts, fcluster(tree, HEIGHT, "distance").tolist(), strict=True))
 
 
 def _tried_together(texts: list[str], steps: pl.DataFrame) -> tuple[Array, Array]:

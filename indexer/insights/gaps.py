@@ -38,7 +38,7 @@ def find_gaps(searches: pl.DataFrame, model: Model, knows_meaning: bool, privacy
         gaps["Unknown documents"] = f"{unknown:,} of the searches led to documents that are not in the index." + (
             ""
             if privacy.restricted
-            else " Those may be restricted, so those searches are left out of the topics and synonyms."
+            else " Those may be restricted, so the searches are left out of the topics and synonyms."
         )
     if not knows_meaning:
         gaps["No encoder"] = (

@@ -53,7 +53,9 @@ class Health:
         searches = searches.with_columns(pl.col("ranker").fill_null(LOADED), start=_TIME.dt.truncate(every))
         rankers = _break_down(searches, "ranker", period) if (searches["ranker"] != LOADED).any() else None
         clicks = searches["position"].drop_nulls().clip(upper_bound=LAST_POSITION + 1)
-        positions = [(clicks == n + 1).sum() / len(clicks) for n in range(LAST_POSITION + 1)] if len(clicks) else []
+        positions = (
+            [clicks.eq(n + 1).arg_true().len() / len(clicks) for n in range(LAST_POSITION + 1)] if len(clicks) else []
+        )
         return cls(overall, period, _break_down(searches, "language", period), rankers, positions)
 
 

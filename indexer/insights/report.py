@@ -15,7 +15,7 @@ from corpus.text import Analyzer
 from indexer.encoders import DEFAULT_ENCODER, open_encoder
 from indexer.insights.activity import read_searches
 from indexer.insights.charts import colour
-from indexer.insights.clustering import most_searched
+from indexer.insights.clustering import cluster, most_searched
 from indexer.insights.gaps import find_gaps
 from indexer.insights.health import Health
 from indexer.insights.model import Model
@@ -56,14 +56,15 @@ class Report:
         model, sample, clustered = Model.of(settings.data, analyzer), sample_sessions(searches), most_searched(searches)
         walked = [query for session in sample["query"].to_list() for query in session]
         queries = Queries([*clustered, *walked], analyzer, encoder := _encoder(settings.encoder, model))
-        topics = Topics.of(searches, clustered, queries, privacy, titles)
+        topic_of = cluster(clustered, queries, searches)
+        topics = Topics.of(searches, topic_of, queries, privacy, titles)
         searcher, public = Searcher(engine, analyzer, model.bundle), set(titles.values())
         return cls(
             privacy,
-            searches["shown"].sum() / len(searches),
+            searches.select(pl.col("shown").mean()).item(),
             Health.of(searches),
             model,
-            Sessions.of(searches, sample, queries),
+            Sessions.of(searches, sample, queries, topic_of),
             topics,
             [
                 None if each.article else nearest_title(each.queries, searcher, encoder, public)

@@ -24,6 +24,13 @@ class Level(IntEnum):
     SURFACE_CORRECTION = 4
 
 
+def draw_together(similarities: Array, topics: Sequence[int], knows_meaning: bool) -> Array:
+    """Two queries of one topic are no jump apart, however different their words. Topic 0 is none."""
+    topic = np.array(topics)
+    together = (topic[:, None] == topic) & (topic > 0)
+    return np.where(together, np.maximum(similarities.astype(float), THRESHOLDS[knows_meaning][0]), similarities)
+
+
 def place(before: Sequence[Word], after: Sequence[Word], similarity: float, knows_meaning: bool) -> Level:
     if is_surface(before, after):
         return Level.SURFACE_CORRECTION

@@ -1,6 +1,6 @@
 """How people go on after a first search."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from indexer.insights.charts import trajectory
 from indexer.insights.queries import Queries
-from indexer.insights.scale import SHAPES, Level, place, project, shape_of
+from indexer.insights.scale import SHAPES, Level, draw_together, place, project, shape_of
 from models.arrays import Array
 
 MAX_SESSIONS, MAX_STEPS, MAX_LENGTH = 5000, 15_000, 12
@@ -59,8 +59,8 @@ class Sessions:
     shapes: dict[str, Share]  # whose examples are walks
 
     @classmethod
-    def of(cls, searches: pl.DataFrame, sample: pl.DataFrame, queries: Queries) -> Self:
-        walks = [_walk(*row, queries) for row in sample["query", "shown", "clicked"].iter_rows()]
+    def of(cls, searches: pl.DataFrame, sample: pl.DataFrame, queries: Queries, topic_of: Mapping[str, int]) -> Self:
+        walks = [_walk(queries, topic_of, *row) for row in sample["query", "shown", "clicked"].iter_rows()]
         steps = sorted((step for walk in walks for step in walk.steps()), key=lambda step: step.similarity)
         levels = {}
         for level in Level:
@@ -92,8 +92,12 @@ def _reworded(searches: pl.DataFrame) -> pl.DataFrame:
     return searches.drop_nulls("next").select("session").unique(maintain_order=True)
 
 
-def _walk(texts: list[str], shown: list[bool], clicked: list[bool], queries: Queries) -> Walk:
-    similarities, words = queries.similarities(texts), [queries.words[text] for text in texts]
+def _walk(
+    queries: Queries, topic_of: Mapping[str, int], texts: list[str], shown: list[bool], clicked: list[bool]
+) -> Walk:
+    topics = [topic_of.get(text, 0) for text in texts]
+    similarities = draw_together(queries.similarities(texts), topics, queries.knows_meaning)
+    words = [queries.words[text] for text in texts]
     steps = zip(pairwise(words), similarities.diagonal(1).tolist(), strict=True)
     levels = [place(before, after, similarity, queries.knows_meaning) for (before, after), similarity in steps]
     shape = shape_of(levels, similarities, queries.knows_meaning) if len(texts) > 2 else None

@@ -40,7 +40,7 @@ class Space:
 
 def distances(similarities: Array) -> Array:
     """Between unit vectors that have these cosines."""
-    return np.sqrt(np.maximum(2 - 2 * similarities, 0))
+    return np.asarray(np.sqrt(np.maximum(2 - 2 * similarities, 0)))
 
 
 def embed(encoder: Encoder, texts: Sequence[str]) -> Floats:

@@ -6,7 +6,6 @@ from typing import Self
 
 import polars as pl
 
-from indexer.insights.clustering import cluster
 from indexer.insights.privacy import Privacy
 from indexer.insights.queries import Queries
 
@@ -35,12 +34,16 @@ class Topics:
 
     @classmethod
     def of(
-        cls, searches: pl.DataFrame, texts: list[str], queries: Queries, privacy: Privacy, titles: Mapping[int, str]
+        cls,
+        searches: pl.DataFrame,
+        topic_of: Mapping[str, int],
+        queries: Queries,
+        privacy: Privacy,
+        titles: Mapping[int, str],
     ) -> Self:
         ranked_by, failed = _failure(searches)
         usable = searches.filter("open").with_columns(failed=failed)
-        steps = usable.filter("failed").select("query", "next", "user").unique()
-        clusters = pl.DataFrame({"query": pl.Series(texts, dtype=pl.String), "topic": cluster(texts, queries, steps)})
+        clusters = pl.DataFrame(list(topic_of.items()), {"query": pl.String, "topic": pl.Int32}, orient="row")
         members = usable.join(clusters, on="query")
         counts = members.group_by("topic").agg(
             pl.col("failed").sum(), pl.len(), common=privacy.enough_people, tie=pl.col("query").min()
@@ -48,12 +51,12 @@ class Topics:
         # With no user ids nothing is common, but a topic can still be counted, and known by its article.
         eligible = counts.filter(pl.col("failed") > 0, pl.col("common") | (members["person"].count() == 0))
         worst = eligible.sort("failed", "len", "tie", descending=[True, False, False])["topic"].head(LISTED)
-        words = _words(texts, queries)
+        words = _words(list(topic_of), queries)
         spread = words.join(clusters, on="query").group_by("stem").agg(pl.col("topic").n_unique())
         words = words.join(spread.select("stem", rarity=((len(counts) + 1) / pl.col("topic")).log()), on="stem")
         listed = [_describe(members.filter(topic=topic), words, privacy, titles) for topic in worst]
         found_nothing = _commonest(usable, "empty").filter(pl.col("empty") > 0).head(EMPTY_QUERIES).rows()
-        return cls(listed, len(counts), len(texts), len(members) / len(searches), ranked_by, found_nothing)
+        return cls(listed, len(counts), len(topic_of), len(members) / len(searches), ranked_by, found_nothing)
 
 
 def _failure(searches: pl.DataFrame) -> tuple[str, pl.Expr]:

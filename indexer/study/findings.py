@@ -8,7 +8,7 @@ import numpy as np
 from indexer.evaluation.markdown import table
 from indexer.study.regression import t_values
 from indexer.study.sweep import Choice
-from indexer.study.tasks import FOLDS, Task, choose_and_score
+from indexer.study.tasks import FOLDS, Task, choose_and_score, choose_model_and_score
 from models.arrays import Array
 
 FORMAT = 1
@@ -41,11 +41,12 @@ class Findings:
 
         def outcome(name: str, rows: Array) -> Outcome:
             best = rows[scores[rows].argmax()]
-            choice = str(choices[best]) if name == model[best] else str(model[best])
-            return Outcome(name, len(rows), choose_and_score(task, sums[rows]), float(scores[best]), choice)
+            return Outcome(name, len(rows), choose_and_score(task, sums[rows]), float(scores[best]), str(choices[best]))
 
         rows = {name: np.flatnonzero(model == name) for name in dict.fromkeys(model.tolist())}
         outcomes = sorted((outcome(*each) for each in rows.items()), key=lambda outcome: -outcome.held_out)
+        nested = choose_model_and_score(task, [sums[each] for each in rows.values()])
+        outcomes.append(Outcome("any of these", len(choices), nested, float(scores.max()), str(model[scores.argmax()])))
         transformers = {name: each for name, each in rows.items() if layered[each[0]]}
         regressed = ({"together": np.flatnonzero(layered)} if len(transformers) > 1 else {}) | transformers
         by_layer: dict[str, dict[int, float]] = {}
@@ -56,7 +57,7 @@ class Findings:
             data,
             task.measure,
             task.held_out,
-            [*outcomes, outcome("any of these", np.arange(len(choices)))],
+            outcomes,
             {name: t_values([choices[row] for row in each], scores[each]) for name, each in regressed.items()},
             by_layer,
         )

@@ -4,6 +4,7 @@ Each is kept as sums by fold. So a choice can be made on some folds and scored o
 folds together give exactly the usual figure.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
@@ -62,7 +63,7 @@ class Topics:
     def score(self, sums: Array) -> Array:
         """Hubert and Arabie's index, from counts of pairs."""
         cluster, topic, both, pairs = np.moveaxis(sums, -1, 0)
-        chance = cluster * topic / pairs
+        chance = _ratio(cluster * topic, pairs)
         return _ratio(both - chance, (cluster + topic) / 2 - chance)
 
 
@@ -100,6 +101,17 @@ def choose_and_score(task: Task, tallies: Array) -> float:
     folds = np.flatnonzero(tallies[0, :, -1])
     elsewhere = tallies.sum(1, keepdims=True) - tallies[:, folds]
     return float(task.score(tallies[task.score(elsewhere).argmax(0), folds].sum(0)))
+
+
+def choose_model_and_score(task: Task, models: Sequence[Array]) -> float:
+    """The same among models, each with its candidates. They compete by what they score held out within the other
+    folds, or the one with the most candidates would win by luck."""
+
+    def chosen_for(fold: int) -> Array:
+        model = max(models, key=lambda tallies: choose_and_score(task, np.delete(tallies, fold, 1)))
+        return np.asarray(model[task.score(np.delete(model, fold, 1).sum(1)).argmax(), fold])
+
+    return float(task.score(np.sum([chosen_for(fold) for fold in np.flatnonzero(models[0][0, :, -1])], 0)))
 
 
 def _sum_by_fold(group: Array, columns: list[Array]) -> Array:

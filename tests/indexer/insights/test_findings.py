@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -32,14 +34,16 @@ def test_health_counts_searches_not_rows(desk):
     assert health.positions[:3] == [0.25, 0.75, 0] and health.rankers is None
 
 
-def test_a_rollout_is_split_by_ranker():
+def test_a_rollout_is_split_by_ranker(desk):
     searches = pl.DataFrame({"ranker": ["bm25", "best:1"] * 20 + [None], "clicked": [False, True] * 20 + [True]})
     searches = searches.with_columns(
         language=pl.lit("English"), empty=False, position=1, timestamp=pl.datetime(2026, 3, 2, time_zone="UTC")
     )
-    rankers = Health.of(searches).rankers
+    rankers = (health := Health.of(searches)).rankers
     assert {row["name"]: row["clicked"] for row in rankers.rows} == {"bm25": 0, "best:1": 1, "not Clickrank": 1}
     assert "bm25, 2 Mar: 100%" in rankers.charts["Had results, got no click"]
+    desk.visit("vpn|vpn")
+    assert "best:1</td>" in replace(desk.load().report(), health=health).html()
 
 
 def test_topics_are_ranked_by_failures_and_say_what_to_do(desk):
@@ -58,17 +62,18 @@ def test_topics_are_ranked_by_failures_and_say_what_to_do(desk):
 
 def test_sessions_get_levels_and_shapes(desk):
     desk.visit("printer ofline", "printer offline", "printer offline", "printer offline again|*print", people=5)
-    desk.visit("printer offline", "vpn", "holiday", people=3)
-    desk.visit("printer offline", "vpn", "printer offline again", people=2)
+    desk.visit("printer offline|*print", "vpn|*vpn", "holiday", people=3)
+    desk.visit("printer offline|*print", "vpn|*vpn", "printer offline again", people=2)
+    desk.visit("ooo", "out of office|*close", people=8)  # no word in common, but one topic
     desk.visit("vpn", "holiday", seconds=3600)
     sessions = desk.load().report().sessions
-    assert (sessions.count, sessions.reworded) == (12, 10)
+    assert (sessions.count, sessions.reworded) == (20, 18)
     assert {shape: each.count for shape, each in sessions.shapes.items()} == {
         "focused": 5,
         "scanning": 3,
         "returning": 2,
     }
-    assert [sessions.levels[level].count for level in Level] == [10, 0, 5, 5]
+    assert [sessions.levels[level].count for level in Level] == [10, 8, 5, 5]
     assert sessions.shapes["scanning"].examples[0].queries == ["printer offline", "vpn", None]
 
 

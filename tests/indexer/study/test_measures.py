@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 
 from indexer.study.regression import indicators, t_values
 from indexer.study.sweep import Choice, layer_subsets, sweep
-from indexer.study.tasks import FOLDS, GradedPairs, Topics, choose_and_score
+from indexer.study.tasks import FOLDS, GradedPairs, Topics, choose_and_score, choose_model_and_score
 
 RANDOM = np.random.default_rng(0)
 TOPIC = np.arange(60) % 7
@@ -52,6 +52,7 @@ def test_a_fold_has_no_say_in_its_own_choice():
     specialists = [task.tally(np.where(rows % FOLDS == fold, truth, truth[::-1])) for fold in range(FOLDS)]
     assert choose_and_score(task, np.stack([weak, *specialists])) == pytest.approx(task.score(weak.sum(0)))
     assert choose_and_score(task, np.stack(specialists)) < -0.9
+    assert choose_model_and_score(task, [np.stack(specialists), weak[None]]) == pytest.approx(task.score(weak.sum(0)))
 
 
 def test_t_values_are_those_of_the_partial_regressions():
