@@ -111,7 +111,8 @@ def choose_model_and_score(task: Task, models: Sequence[Array]) -> float:
         model = max(models, key=lambda tallies: choose_and_score(task, np.delete(tallies, fold, 1)))
         return np.asarray(model[task.score(np.delete(model, fold, 1).sum(1)).argmax(), fold])
 
-    return float(task.score(np.sum([chosen_for(fold) for fold in np.flatnonzero(models[0][0, :, -1])], 0)))
+    folds = np.flatnonzero(models[0][0, :, -1]).tolist()
+    return float(task.score(np.sum([chosen_for(fold) for fold in folds], 0)))
 
 
 def _sum_by_fold(group: Array, columns: list[Array]) -> Array:
