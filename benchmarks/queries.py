@@ -10,7 +10,6 @@ import argparse
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from copy import deepcopy
 from pathlib import Path
 
@@ -30,7 +29,7 @@ from indexer.reading import Columns
 from indexer.reading.source import Source
 from indexer.training.folds import lots
 from indexer.training.history import History
-from indexer.training.release import load_history
+from indexer.training.release import MEMO, opened_history
 from models.arrays import Array, unit
 from models.query_graph import QueryGraph
 from models.training.distillation import Pretrained
@@ -161,8 +160,7 @@ def main() -> None:
     parser.add_argument("--encoder")
     parser.add_argument("--steps", type=int)
     args = parser.parse_args()
-    history = load_history(Settings(data=args.data, encoder=args.encoder))
-    with closing(history.engine):
+    with opened_history(Settings(data=args.data, encoder=args.encoder), args.data / MEMO) as history:
         {"classes": classes, "pairs": pairs}[args.table](history, build_graph(history), args)
 
 

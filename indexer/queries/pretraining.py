@@ -12,7 +12,7 @@ from corpus.settings import Settings
 from indexer.encoders import locate
 from indexer.queries.origin import Origin
 from indexer.training.history import History
-from indexer.training.release import load_history, say
+from indexer.training.release import MEMO, opened_history, say
 from models.click_model import weigh_clicks
 from models.query_graph import QueryGraph, destinations
 from models.training.distillation import Pretrained
@@ -27,9 +27,8 @@ def pretrain(settings: Settings, gnn: str, strategy: str, steps: int | None) -> 
     # Always from the plain encoder, so that what the log has lost is lost here too.
     origin = Origin.named(Origin.named(settings.encoder).plain)
     pretrained, log_read = origin.load(), datetime.now(UTC)
-    history = load_history(settings.model_copy(update={"encoder": origin.name}))
-    history.engine.close()
-    graph = build_graph(history)
+    with opened_history(settings.model_copy(update={"encoder": origin.name}), settings.data / MEMO) as history:
+        graph = build_graph(history)
     texts = [history.material.queries[query].text for query in graph.queries]
     steps = steps or default_steps(len(graph))
     say(f"Training for {steps:,} steps on {len(graph):,} queries and {graph.edges.nnz // 2:,} edges ({DEVICE})")
