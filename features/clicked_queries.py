@@ -55,7 +55,8 @@ class ClickedQueries(FeatureGroup[Sparse]):
             return table.match(rows, terms, weights)[:1]
 
         found, _ = self.index.search(terms, weights, PROPOSALS)
-        return Reading(compute, found, convinced=len(found) > 0)
+        convinced = len(found) > 0 and 2 * np.count_nonzero(self.frequencies.of(terms)) > len(terms)
+        return Reading(compute, found, convinced)
 
 
 def _query_terms(material: Material) -> Ragged:

@@ -1,5 +1,6 @@
 """What the groups that compare meanings share: documents and past queries in one vector space."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,7 +15,7 @@ from models.stored import Stored
 from models.votes import NEIGHBOURS, Votes
 
 DOCUMENT_PROPOSALS, VOTE_PROPOSALS = 20, 10
-CONVINCING = 0.25  # cosine
+CONVINCING = 0.12  # the cosine by which the nearest document must beat what chance would give
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,8 @@ class SemanticGroup(FeatureGroup[Embedded]):
             return _columns(cosine, table.chinese, rows, query.chinese, tally.columns(table.rows[rows]))
 
         nearest, similarities = self.documents.search(vector, DOCUMENT_PROPOSALS)
-        convinced = meaningful and len(nearest) > 0 and similarities[0] > CONVINCING
+        chance = math.sqrt(2 * math.log(len(self.table.rows)) / len(vector))  # the best of so many random directions
+        convinced = meaningful and len(nearest) > 0 and similarities[0] > chance + CONVINCING
         return Reading(compute, np.concatenate([nearest, tally.leaders(VOTE_PROPOSALS)]), convinced)
 
 

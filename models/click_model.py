@@ -14,6 +14,8 @@ HALF_LIFE_DAYS = 180
 RECENT_HALF_LIFE_DAYS = 3
 MAX_VOTES_PER_QUERY = 3  # by one user, over all its results
 BUSY_USER = 100  # votes in all, or ten times the median user's if that is more
+LEAST_CHANCE = 0.15  # that a searcher had to reach a document, so that one stray click among many stays slight
+ANSWERED = 0.3  # the sum of click rates below which a query's clicks are probably all stray
 ABANDONED_CLICK = 0.5  # the vote of a click after which the user rephrased the query anyway
 
 
@@ -41,8 +43,8 @@ class Evidence:
     @cached_property
     def rates(self) -> Floats:
         """Each pair's votes for each person who had the chance to give one, shrunk toward zero."""
-        owners = self.pairs.owners()
-        chances = self.looks + self.credit if self.looks.any() else self.searchers[owners]
+        searchers = self.searchers[self.pairs.owners()]
+        chances = np.maximum(self.looks + self.credit, LEAST_CHANCE * searchers) if self.looks.any() else searchers
         rates: Floats = self.pairs.weights / (np.maximum(chances, self.pairs.weights) + 1)
         return rates
 
@@ -58,6 +60,11 @@ class Evidence:
         np.maximum.at(best, owners, rates)
         trust: Array = rates / best[owners]
         return trust
+
+    @cached_property
+    def answered(self) -> Array:
+        """By query, from 0 to 1: how surely anybody found what they wanted."""
+        return np.minimum(self.relevance.sums() / ANSWERED, 1)
 
     def _where(self, kept: Array) -> Sparse:
         offsets = np.concatenate([[0], np.cumsum(kept)])[self.pairs.offsets]

@@ -84,5 +84,6 @@ def make_examples(history: History, fitted: Fitted, labels: Evidence, queries: R
             for name, reading in readings.items()
         }
         features = dict(zip(readings, np.split(candidates.features, bounds), strict=True))
-        weight = float(np.log2(1 + (labels.pairs.weights[span] + UNRECORDED_FAILURES * labels.credit[span]).sum()))
+        votes = (labels.pairs.weights[span] + UNRECORDED_FAILURES * labels.credit[span]).sum()
+        weight = float(np.log2(1 + votes) * labels.answered[number])
         yield Example(number, documents, features, candidates.matched, proposed, gains, looks, judged[0], weight)

@@ -32,7 +32,7 @@ def sample_batches(evidence: Evidence, epochs: float, max_steps: int, random_neg
     steps = min(int(np.ceil(epochs * len(clicked.values) / size)), max_steps)
     # A query weighs about the root of its votes, so that the few popular ones do not drown the rest.
     owners = clicked.owners()
-    chances = clicked.weights / np.sqrt(1 + clicked.sums()[owners]) * evidence.trust()
+    chances = clicked.weights / np.sqrt(1 + clicked.sums()[owners]) * evidence.trust() * evidence.answered[owners] ** 2
     for step, pairs in enumerate(random.choice(len(chances), (steps, size), p=chances / chances.sum())):
         passed_over = random.permutation(skipped.values[skipped.locate(owners[pairs])[1]])[: size // 2]
         strangers = random.integers(evidence.documents, size=random_negatives)
