@@ -23,10 +23,9 @@ CROSS_ENCODER, CROSS_ENCODED_QUERIES = "cross-encoder/mmarco-mMiniLMv2-L12-H384-
 
 
 def make_bare_index(cluster: Client, documents: list[dict]) -> None:
-    cluster.time("PUT", "/bare", {"settings": {"number_of_replicas": 0}, "mappings": {
-        "dynamic": False,
-        "properties": {"text": {"type": "text"}} | {name: {"type": "text", "copy_to": "text"} for name in ("title", "body")},
-    }})  # fmt: skip
+    copied = {"type": "text", "copy_to": "text"}
+    mappings = {"dynamic": False, "properties": {"text": {"type": "text"}, "title": copied, "body": copied}}
+    cluster.time("PUT", "/bare", {"settings": {"number_of_replicas": 0}, "mappings": mappings})
     for start in range(0, len(documents), 5000):
         lines = (f'{{"index":{{}}}}\n{json.dumps(document)}\n' for document in documents[start : start + 5000])
         cluster.time("POST", "/bare/_bulk?refresh=true", "".join(lines).encode())
