@@ -55,7 +55,7 @@ class ClickedQueries(FeatureGroup[Sparse]):
             return table.match(rows, terms, weights)[:1]
 
         found, _ = self.index.search(terms, weights, PROPOSALS)
-        convinced = len(found) > 0 and 2 * np.count_nonzero(self.frequencies.of(terms)) > len(terms)
+        convinced = len(found) > 0 and 2 * int(np.count_nonzero(self.frequencies.of(terms))) > len(terms)
         return Reading(compute, found, convinced)
 
 

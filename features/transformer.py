@@ -9,7 +9,7 @@ from features.group import Reading
 from features.semantic import Embedded, SemanticGroup, bags, identity_tokens, is_language, semantic_columns, word_tokens
 from features.texts import Query, Texts
 from features.view import Material, View
-from models.arrays import Floats, Rows, unit
+from models.arrays import Floats, Keys, Rows, unit
 from models.dense import VectorIndex, quantize
 from models.encoder import TRANSFORMER_TOKENS, Tokenizer, Transformer
 from models.lookup import Lookup
@@ -64,7 +64,7 @@ class TransformerVectors(SemanticGroup):
     def read(self, query: Query) -> Reading[Embedded]:
         tokens = self.tokenizer.tokenize(query.text)
         untuned = self._embed(tokens) if query.embedding is None else query.embedding
-        vector = unit(untuned + self.corrections.embed(word_tokens(query.words)))
+        vector = unit(untuned + self.corrections.embed(_query_tokens(query)))
         return self.read_vector(query, vector, meaningful=is_language(query, len(tokens)))
 
     def _embed(self, tokens: Rows) -> Floats:
@@ -108,8 +108,13 @@ def _document_tokens(documents: Texts, tokenizer: Tokenizer) -> list[Rows]:
     return [tokenizer.tokenize(f"{title.text} {body.text[:300]}")[:TRANSFORMER_TOKENS] for title, body in texts]
 
 
+def _query_tokens(query: Query) -> Keys:
+    """N-grams let the clicks teach it misspellings, which it reads badly."""
+    return np.concatenate([word_tokens(query.words), query.ngrams])
+
+
 def _bags(material: Material) -> tuple[Sparse, Sparse]:
-    return bags([word_tokens(query.words) for query in material.queries]), _document_bags(material.documents)
+    return bags([_query_tokens(query) for query in material.queries]), _document_bags(material.documents)
 
 
 def _document_bags(documents: Texts) -> Sparse:

@@ -65,7 +65,8 @@ class Forest(Stored):
 
 @kernel
 def _slot(leaves: int) -> int:
-    return ((leaves & -leaves) * _DE_BRUIJN & 0xFFFF) >> 12
+    """Where the value of the leftmost of these leaves is kept."""
+    return ((leaves & (0x10000 - leaves)) * _DE_BRUIJN & 0xFFFF) >> 12
 
 
 @kernel
@@ -85,5 +86,5 @@ def _score(features: Array, thresholds: Floats, survivors: Array, leaves: Floats
             for i in range(len(remaining)):
                 remaining[i] &= survivor if padded[feature, i] > threshold else np.uint32(0xFFFF)
         for i in range(size):
-            scores[i] += leaves[tree, _slot(np.int64(remaining[i]))]
+            scores[i] += leaves[tree, _slot(remaining[i])]
     return scores

@@ -26,7 +26,7 @@ def code_points(text: str) -> Keys:
 def ngrams(text: str) -> Keys:
     """Distinct and ascending: letter trigrams that ignore spaces, each word's first two letters, and
     Chinese characters alone and in pairs."""
-    return _ngrams(code_points(_SEPARATORS.sub(" ", text[:MAX_CHARACTERS])))
+    return _ngrams(code_points(_SEPARATORS.sub(" ", text[:MAX_CHARACTERS])).astype(np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +60,7 @@ def _ngrams(text: Array) -> Keys:
     grams = np.empty(2 * len(text), np.uint32)
     count = before_last = last = 0
     word_length = 0
-    for point in text:
-        character = np.int64(point)
+    for character in text:
         if character == SPACE:
             word_length = 0
             continue

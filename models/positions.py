@@ -9,6 +9,7 @@ import numpy as np
 from corpus.text import Analysis
 from models.arrays import Array, Floats, Keys, Rows, hash_terms, kernel, lower_bound
 from models.ngrams import FIRST_IDEOGRAPH
+from models.prefetch import prefetch_rows
 from models.ragged import Ragged
 from models.stored import Stored
 
@@ -80,6 +81,7 @@ def occurrences(entries: Array, start: int, stop: int, term: int) -> tuple[int, 
 
 @kernel
 def _counts(offsets: Array, entries: Array, rows: Rows, terms: Keys) -> Floats:
+    prefetch_rows(offsets, entries, rows)
     counts = np.empty((len(rows), len(terms)), np.float32)
     for i, row in enumerate(rows):
         for j, term in enumerate(terms):

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Array, Floats, Keys, Rows, kernel, largest, lower_bound
+from models.lookup import Lookup
+from models.prefetch import prefetch_rows
 from models.ragged import Ragged
 from models.stored import Stored
 
@@ -51,7 +53,7 @@ class Sparse(Ragged):
 
 @dataclass(frozen=True, eq=False)
 class InvertedIndex(Stored):
-    keys: Keys  # ascending
+    keys: Lookup
     postings: Sparse  # for each key, the rows that have it
     size: int
 
@@ -63,18 +65,22 @@ class InvertedIndex(Stored):
         kept = order[np.arange(len(order)) - np.repeat(starts, lengths) < MAX_POSTINGS]
         slots = np.repeat(np.arange(len(keys)), np.minimum(lengths, MAX_POSTINGS))
         return cls(
-            keys, Sparse.from_entries(len(keys), slots, vectors.owners()[kept], vectors.weights[kept]), len(vectors)
+            Lookup.of(keys),
+            Sparse.from_entries(len(keys), slots, vectors.owners()[kept], vectors.weights[kept]),
+            len(vectors),
         )
 
     def search(self, keys: Keys, weights: Floats, k: int) -> tuple[Rows, Floats]:
         """The k rows with the largest dot product, best first."""
         lists = self.postings
-        return _search(self.keys, lists.offsets, lists.values, lists.weights, self.size, keys, weights, k)
+        return _search(lists.offsets, lists.values, lists.weights, self.size, self.keys.find(keys), weights, k)
 
 
 @kernel
 def _match(offsets: Array, keys: Keys, weights: Floats, rows: Rows, query_keys: Keys, query_weights: Floats) -> Floats:
     products = np.zeros((2, len(rows)), np.float32)
+    prefetch_rows(offsets, keys, rows)
+    prefetch_rows(offsets, weights, rows)
     # Each bucket chains the query's keys that end in its bits. Most are empty, which rules a key out at a glance.
     buckets, chained = np.zeros(BUCKETS, np.int16), np.empty(len(query_keys), np.int16)
     for j, key in enumerate(query_keys):
@@ -100,17 +106,18 @@ def _match(offsets: Array, keys: Keys, weights: Floats, rows: Rows, query_keys: 
 
 @kernel
 def _search(
-    keys: Keys, offsets: Array, rows: Keys, weights: Floats, size: int, query_keys: Keys, query_weights: Floats, k: int
+    offsets: Array, rows: Keys, weights: Floats, size: int, slots: Rows, query_weights: Floats, k: int
 ) -> tuple[Rows, Floats]:
+    prefetch_rows(offsets, rows, slots[slots >= 0])
+    prefetch_rows(offsets, weights, slots[slots >= 0])
     totals = np.zeros(size, np.float32)
-    touched = np.empty(min(size, len(query_keys) * MAX_POSTINGS) + 1, np.int32)
+    touched = np.empty(min(size, len(slots) * MAX_POSTINGS) + 1, np.int32)
     count = 0
-    for j, key in enumerate(query_keys):
-        slot = lower_bound(keys, 0, len(keys), key)
-        if slot < len(keys) and keys[slot] == key and query_weights[j] > 0:
+    for j, slot in enumerate(slots):
+        if slot >= 0:
             for at in range(offsets[slot], offsets[slot + 1]):
                 touched[count] = rows[at]
-                count += totals[rows[at]] == 0 and count < size
+                count += (totals[rows[at]] == 0) & (count < len(touched) - 1)
                 totals[rows[at]] += weights[at] * query_weights[j]
     scores = np.empty(count, np.float32)
     for i in range(count):

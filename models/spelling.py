@@ -23,7 +23,7 @@ def is_spellable(word: str) -> bool:
 
 def _letter_pairs(word: str) -> Keys:
     letters = code_points(f" {word} ")
-    return letters[:-1] << 8 | letters[1:]
+    return (letters[:-1] << 8 | letters[1:]).astype(np.uint32)
 
 
 @dataclass(frozen=True, eq=False)

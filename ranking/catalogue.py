@@ -26,14 +26,14 @@ class Catalogue(Stored):
     def of(cls, documents: Sequence[Document]) -> Self:
         texts = _text_hashes([text for d in documents for text in (d.title, d.body, d.title + d.body)])
         owners = np.arange(len(texts), dtype=np.int32) // _SPELLINGS
-        pairs = np.unique(np.rec.fromarrays([texts, owners], names="text,owner"))
-        hashes, first, sharers = np.unique(pairs["text"], return_index=True, return_counts=True)
-        telling = (sharers == 1) & (hashes != _text_hashes([""])[0])
+        hashes, first = np.unique(texts, return_index=True)
+        last = len(texts) - 1 - np.unique(texts[::-1], return_index=True)[1]
+        telling = (owners[first] == owners[last]) & (hashes != _text_hashes([""])[0])
         return cls(
             Ragged.of([np.frombuffer(document.id.encode(), np.uint8) for document in documents], np.uint8),
             Lookup.of(_id_hashes([document.id for document in documents])),
             Lookup.of(np.array([document.version for document in documents], np.int64)),
-            Lookup(hashes[telling], pairs["owner"][first][telling]),
+            Lookup(hashes[telling], owners[first][telling]),
         )
 
     def ids_of(self, rows: Iterable[int]) -> list[str]:

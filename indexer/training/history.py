@@ -61,7 +61,12 @@ def read_history(
     rephrased = find_rephrasings(query, session, day, [q.ngrams for q in queries], chinese, _meanings(material))
     log = Log(
         Searches(query, column(searches["user"]), session, day, rephrased),
-        Impressions(*map(column, results["search", "document", "position"]), results["clicked"].to_numpy()),
+        Impressions(
+            column(results["search"]),
+            column(results["document"]),
+            column(results["position"]),
+            results["clicked"].to_numpy(),
+        ),
         np.ones(len(query), bool),
         len(queries),
         len(documents),

@@ -33,7 +33,8 @@ def ranking_data(examples: Sequence[Example], ranker: Ranker) -> RankingData | N
         weights.append(np.full(kept.sum(), example.weight, np.float32))
     if not features:
         return None
-    return RankingData(*map(np.concatenate, (features, grades, weights)), np.array([len(each) for each in grades]))
+    sizes = np.array([len(each) for each in grades])
+    return RankingData(np.concatenate(features), np.concatenate(grades), np.concatenate(weights), sizes)
 
 
 def learn_ranker(examples: Sequence[Example], groups: Sequence[str]) -> Ranker:

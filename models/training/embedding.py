@@ -39,7 +39,7 @@ def embed_remembering(transformer: Transformer, texts: Sequence[Rows], memo: Pat
     except (OSError, ValueError, EOFError):
         remembered = np.empty(0, [("hash", np.int64), ("state", np.float16, 0)])
     rows = Lookup.of(remembered["hash"]).find(hashes)
-    fresh = embed_all(transformer, [texts[i] for i in np.flatnonzero(rows < 0)], "Running the transformer")
+    fresh = embed_all(transformer, [texts[i] for i in np.flatnonzero(rows < 0).tolist()], "Running the transformer")
     entries = np.empty(len(texts), [("hash", np.int64), ("state", np.float16, fresh.shape[1])])
     entries["state"][rows < 0], entries["hash"] = fresh, hashes
     if (rows >= 0).any():
