@@ -19,7 +19,7 @@ import polars as pl
 
 from corpus.settings import Settings
 from corpus.text.normalize import normalize
-from features.click_graph import _word_vectors
+from features.click_graph import word_centroids
 from features.texts import Query
 from indexer.queries.labels import CLASS_COLUMNS, read_labels
 from indexer.queries.origin import Origin
@@ -130,7 +130,7 @@ def pairs(history: History, graph: QueryGraph, args: argparse.Namespace) -> None
         wanted = (np.isin(ids[: graph.clicks.shape[1]], list(grades)) for grades in judged.values())
         return np.array([(graph.clicks[near] @ each > 0).mean() for near, each in zip(nearest, wanted, strict=True)])
 
-    words, centroids, _ = _word_vectors(history.material)
+    words, centroids, _ = word_centroids(history.material)
     analysed = (Query(history.analyzer.analyze_query(query), history.lexicon) for query in judged)
     found = {
         "Word2Vec": found_neighbours(np.stack([words.centroid(q.words) for q in analysed]), centroids[graph.queries])

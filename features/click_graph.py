@@ -70,7 +70,7 @@ class ClickGraph(FeatureGroup[GraphVectors]):
     @classmethod
     def fit(cls, view: View) -> Self:
         material = view.material
-        words, query_centroids, title_centroids = material.once(_word_vectors)
+        words, query_centroids, title_centroids = material.once(word_centroids)
         asked = view.evidence.clicked_queries()
         clicks = view.evidence.votes.take(asked)
         clicked, vertex = np.unique(clicks.values, return_inverse=True)
@@ -108,7 +108,7 @@ class ClickGraph(FeatureGroup[GraphVectors]):
         return Reading(compute)
 
 
-def _word_vectors(material: Material) -> tuple[WordVectors, Floats, Floats]:
+def word_centroids(material: Material) -> tuple[WordVectors, Floats, Floats]:
     from models.training.word2vec import train_word_vectors
 
     documents = zip(material.documents.titles, material.documents.bodies, strict=True)

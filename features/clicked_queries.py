@@ -8,7 +8,7 @@ import numpy as np
 from features.group import FeatureGroup, Reading, score
 from features.texts import Query, Texts
 from features.view import Material, View
-from models.arrays import Floats, Rows
+from models.arrays import NO_ROWS, Floats, Rows
 from models.bm25 import LONG, saturate
 from models.lookup import Frequencies
 from models.positions import BODY, POSITION_BITS, POSITION_MASK
@@ -55,8 +55,8 @@ class ClickedQueries(FeatureGroup[Sparse]):
             return table.match(rows, terms, weights)[:1]
 
         found, _ = self.index.search(terms, weights, PROPOSALS)
-        convinced = len(found) > 0 and 2 * int(np.count_nonzero(self.frequencies.of(terms))) > len(terms)
-        return Reading(compute, found, convinced)
+        mostly_known = 2 * np.count_nonzero(self.frequencies.of(terms)) > len(terms)
+        return Reading(compute, found, found if mostly_known else NO_ROWS)
 
 
 def _query_terms(material: Material) -> Ragged:

@@ -60,4 +60,5 @@ class Clicks(BehaviourGroup):
             columns[-1] = self.searchers[row]
             return columns
 
-        return Reading(compute, documents[largest(statistics[0], PROPOSALS)], convinced=bool(statistics[0].any()))
+        clicked = documents[largest(statistics[0], PROPOSALS)]
+        return Reading(compute, clicked, clicked)

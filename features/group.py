@@ -29,7 +29,7 @@ class Reading(Generic[Table]):
 
     compute: Callable[[Table, Rows], Floats]  # for those rows of a table: a row for each of the group's columns
     proposals: Rows = field(default_factory=NO_ROWS.view)  # candidates that BM25 may have missed
-    convinced: bool = False  # that the query means something here, even if BM25 finds nothing
+    sure: Rows = field(default_factory=NO_ROWS.view)  # those that show that the query means something here
 
 
 @dataclass(frozen=True, eq=False)

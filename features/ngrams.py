@@ -37,5 +37,6 @@ class Ngrams(FeatureGroup[Sparse]):
     def read(self, query: Query) -> Reading[Sparse]:
         weights = self.space.weigh(query.ngrams)
         nearest, cosines = self.index.search(query.ngrams, weights, PROPOSALS)
-        convinced = len(cosines) > 0 and cosines[0] > CONVINCING
-        return Reading(lambda table, rows: table.match(rows, query.ngrams, weights), nearest, convinced)
+        return Reading(
+            lambda table, rows: table.match(rows, query.ngrams, weights), nearest, nearest[cosines > CONVINCING]
+        )

@@ -8,7 +8,7 @@ import numpy as np
 
 from features.group import Column, FeatureGroup, Reading, score
 from features.texts import Query, Texts
-from models.arrays import Floats, Keys, Rows, hash_terms, kernel
+from models.arrays import NO_ROWS, Floats, Keys, Rows, hash_terms, kernel
 from models.dense import Directions, VectorIndex, cosines, quantize
 from models.sparse import Sparse
 from models.stored import Stored
@@ -53,8 +53,8 @@ class SemanticGroup(FeatureGroup[Embedded]):
 
         nearest, similarities = self.documents.search(vector, DOCUMENT_PROPOSALS)
         chance = math.sqrt(2 * math.log(len(self.table.rows)) / len(vector))  # the best of so many random directions
-        convinced = meaningful and len(nearest) > 0 and similarities[0] > chance + CONVINCING
-        return Reading(compute, np.concatenate([nearest, tally.leaders(VOTE_PROPOSALS)]), convinced)
+        sure = nearest[similarities > chance + CONVINCING] if meaningful else NO_ROWS
+        return Reading(compute, np.concatenate([nearest, tally.leaders(VOTE_PROPOSALS)]), sure)
 
 
 @kernel

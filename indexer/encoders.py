@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 from filelock import FileLock
@@ -25,7 +24,7 @@ def open_encoder(choice: str | None) -> Encoder | None:
         return None
     try:
         return _distilled(choice or DEFAULT_ENCODER)
-    except ClickrankError as error:
+    except (ClickrankError, OSError) as error:
         if choice:
             raise
         print(f"{error}\nTraining goes on from the log alone. --encoder FOLDER uses a local copy.", file=sys.stderr)
@@ -50,7 +49,7 @@ def _distilled(name: str) -> Encoder:
             encoder = distil(source.resolve().name if local else name, source)
         except (OSError, ValueError) as error:
             raise ClickrankError(f"{name} is not a Hugging Face text encoder: {error}") from error
-        draft = Path(tempfile.mkdtemp(dir=cache))
+        shutil.rmtree(draft := cache / ".draft", ignore_errors=True)
         stored.save(encoder, draft)
         publish(draft, folder)
     return stored.load(Encoder, folder)

@@ -10,7 +10,7 @@ from models.position_bias import estimate_propensities
 from models.searches import Log
 from models.sparse import Sparse
 
-HALF_LIFE_DAYS = 180
+HALF_LIFE_DAYS, OLDEST_WEIGHT = 180, 0.25  # an old export still knows more than no log
 RECENT_HALF_LIFE_DAYS = 3
 MAX_VOTES_PER_QUERY = 3  # by one user, over all its results
 BUSY_USER = 100  # votes in all, or ten times the median user's if that is more
@@ -26,8 +26,9 @@ class Evidence:
     pairs: Sparse  # weighted by votes: clicks, and credit
     credit: Floats  # the part of each pair's votes that came from a click after a reformulation
     recent: Floats  # each pair's votes, fading within days
-    looks: Floats  # how many people probably looked at the pair; 0 in a log of clicks alone
+    looks: Floats  # how many people probably looked at the pair, where the log says what was shown
     searchers: Floats  # by query
+    unobserved: Floats  # those of them of whom the log has the clicks alone, and not what they passed over
     documents: int
 
     @cached_property
@@ -43,8 +44,8 @@ class Evidence:
     @cached_property
     def rates(self) -> Floats:
         """Each pair's votes for each person who had the chance to give one, shrunk toward zero."""
-        searchers = self.searchers[self.pairs.owners()]
-        chances = np.maximum(self.looks + self.credit, LEAST_CHANCE * searchers) if self.looks.any() else searchers
+        searchers, unobserved = self.searchers[self.pairs.owners()], self.unobserved[self.pairs.owners()]
+        chances = unobserved + np.maximum(self.looks + self.credit, LEAST_CHANCE * (searchers - unobserved))
         rates: Floats = self.pairs.weights / (np.maximum(chances, self.pairs.weights) + 1)
         return rates
 
@@ -79,9 +80,11 @@ def weigh_clicks(log: Log) -> Evidence:
     query, user = searches.query[search], searches.user[search]
     cells, pair = np.unique(_join(query, document), return_inverse=True)
 
-    records_skips = not shown.clicked.all()
-    propensity = estimate_propensities(pair[: len(shown.search)], shown.position, shown.clicked)
-    looked = propensity[np.minimum(shown.position, len(propensity) - 1)] * records_skips
+    rows = np.bincount(shown.search, minlength=len(log.included))
+    clicks_alone = (rows > 0) & (np.bincount(shown.search, shown.clicked, len(rows)) == rows)
+    observed = ~clicks_alone[shown.search]
+    propensity = estimate_propensities(pair[: len(observed)], shown.position * observed, shown.clicked)
+    looked = propensity[np.minimum(shown.position, len(propensity) - 1)] * observed
     clicked = shown.clicked * (1 - (1 - ABANDONED_CLICK) * searches.rephrased[shown.search, 0])
 
     # A ballot is all that one person did with one pair, however often.
@@ -100,21 +103,26 @@ def weigh_clicks(log: Log) -> Evidence:
     direct, credit = direct * share, credit * share
 
     age = _ages(log)
-    ballot_age = np.full(len(first), np.inf)
-    np.minimum.at(ballot_age, ballot, age[search])
+    weight = np.maximum(0.5 ** (age / HALF_LIFE_DAYS), OLDEST_WEIGHT)
+    lasting = _strongest(ballot, weight[search], len(first))
+    fleeting = _strongest(ballot, 0.5 ** (age / RECENT_HALF_LIFE_DAYS)[search], len(first))
+    askers, asker = np.unique(_join(searches.query, searches.user), return_inverse=True)
 
-    def total(weights: Array, half_life: float = HALF_LIFE_DAYS) -> Floats:
-        return np.bincount(pair[first], weights * 0.5 ** (ballot_age / half_life), len(cells)).astype(np.float32)
+    def total(votes: Array, weights: Array = lasting) -> Floats:
+        return np.bincount(pair[first], votes * weights, len(cells)).astype(np.float32)
 
-    askers = np.unique(_join(searches.query, searches.user)[log.included]) >> 32
+    def people(which: Array) -> Floats:
+        return np.bincount(askers >> 32, _strongest(asker, weight * which, len(askers)), log.queries).astype(np.float32)
+
     return Evidence(
         pairs=Sparse(
             np.searchsorted(cells >> 32, range(log.queries + 1)), cells.astype(np.uint32), total(direct + credit)
         ),
         credit=total(credit),
-        recent=total(direct + credit, RECENT_HALF_LIFE_DAYS),
+        recent=total(direct + credit, fleeting),
         looks=total(looks),
-        searchers=np.bincount(askers, minlength=log.queries).astype(np.float32),
+        searchers=people(log.included),
+        unobserved=people(clicks_alone),
         documents=log.documents,
     )
 
@@ -139,7 +147,7 @@ def _ages(log: Log) -> Array:
     if not len(days):
         return np.zeros(len(log.included))
     end = np.quantile(days, 0.99, method="lower")
-    ages: Array = np.clip(end - np.nan_to_num(log.searches.day, nan=np.median(days)), 0, 10 * HALF_LIFE_DAYS)
+    ages: Array = np.clip(end - np.nan_to_num(log.searches.day, nan=np.median(days)), 0, None)
     return ages
 
 

@@ -8,7 +8,7 @@ PRIOR_VECTORS = 2000  # the weight of leaving the space as it is, which keeps a 
 
 
 def whitening(vectors: Array, weights: Array, strength: float = 1.0) -> Floats:
-    """The matrix that takes each principal axis to variance^(1 - strength), largest first. Lengths stay about the same."""
+    """The matrix that takes each principal axis, largest first, to its variance to the power of 1 - strength."""
     moments = (vectors * weights[:, None].astype(np.float32)).T @ vectors
     moments /= np.trace(moments) / len(moments) + 1e-12
     trust = weights.sum() / (weights.sum() + PRIOR_VECTORS)

@@ -56,8 +56,7 @@ class Featurizer:
             query.analysis.terms, scope, max(depth, WINDOW), self.fitted.catalogue.ids_of(proposed)
         )
         window = hits.matched[:WINDOW]
-        means_something = window or any(reading.convinced for reading in readings.values())
-        extra = set(hits.proposed).difference(window) if means_something else set()
+        extra = set(hits.proposed).difference(window) if window or self._any_sure(readings, scope) else set()
         versions, features = self.compute(readings, window + sorted(extra), lambda new: self.engine.fetch(new, scope))
         beyond = [version for version in hits.matched[WINDOW:] if version not in extra]
         return Candidates(versions, len(window), features, beyond)
@@ -84,6 +83,11 @@ class Featurizer:
             merged[:, new] = np.concatenate(columns)
         known[new] = True
         return wanted[known], np.ascontiguousarray(merged[:, known])
+
+    def _any_sure(self, readings: Readings, scope: Scope) -> bool:
+        """Within the scope: results that appeared for a restricted document's sake would give its words away."""
+        sure = set(np.concatenate([reading.sure for reading in readings.values()]).tolist())
+        return bool(sure and self.engine.search([], scope, 1, self.fitted.catalogue.ids_of(sure)).proposed)
 
     def _describe(
         self, versions: list[int], groups: list[str], fetch: Callable[[list[int]], dict[int, Document]]

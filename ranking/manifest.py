@@ -36,3 +36,4 @@ class Manifest(BaseModel):
     features: dict[str, list[str]]  # by ranker, in order
     data: DataRange
     held_out: HeldOut | None  # None where the log was too small to learn from
+    objection: str | None = None  # why training did not make it current

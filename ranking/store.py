@@ -38,7 +38,7 @@ class BundleStore:
         except FileNotFoundError:
             return None
         except ValueError as error:
-            raise ClickrankError(f"{self._pointer} is damaged; `indexer models use ID` writes it anew") from error
+            raise ClickrankError(f"{self._pointer} is damaged; `indexer models use latest` writes it anew") from error
 
     def current(self) -> str | None:
         pointer = self.pointer()
@@ -100,10 +100,10 @@ class BundleStore:
         shutil.rmtree(path.replace(doomed))
 
     def prune(self, keep: int, *spare: str | None) -> None:
-        """Remove all but the newest bundles, the current one and `spare`."""
-        for manifest in self.manifests()[keep:]:
-            if manifest.id not in (self.current(), *spare):
-                self.remove(manifest.id)
+        """Remove all but the newest good bundles, the newest rejected one, the current one and `spare`."""
+        good, rejected = ([m.id for m in self.manifests() if bool(m.objection) == bad] for bad in (False, True))
+        for id in {*good[keep:], *rejected[1:]} - {self.current(), *spare}:
+            self.remove(id)
 
     def _path(self, id: str) -> Path:
         if id not in self.ids():

@@ -6,6 +6,8 @@ import polars as pl
 
 PAUSE = timedelta(minutes=10)  # that ends a session
 KEYSTROKE = timedelta(seconds=2)  # a search that the next follows this soon, unclicked, was still being typed
+PLACEHOLDERS = ["", "-", "anon", "anonymous", "guest", "n/a", "none", "null", "undefined", "unknown", "匿名", "游客"]
+SHARED_QUERIES = 50  # clicked by one id before any other appears
 
 
 def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -15,9 +17,9 @@ def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     Results have `search`, `document`, `position` and `clicked`.
     """
     # Hashes stand in for the strings, which would take ten times the memory.
-    ids = {
-        name: pl.when(pl.col(name) != "").then(pl.col(name).hash()) for name in ("user_id", "session_id", "search_id")
-    }
+    known = {name: ~pl.col(name).str.to_lowercase().is_in(PLACEHOLDERS) for name in ("user_id", "session_id")}
+    known["search_id"] = pl.col("search_id") != ""
+    ids = {name: pl.when(is_known).then(pl.col(name).hash()) for name, is_known in known.items()}
     table = rows.select(
         pl.col("query").cast(pl.Categorical),
         "timestamp",
@@ -27,13 +29,12 @@ def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         "clicked",
         **ids,
     )
-    frame = table.collect(engine="streaming").with_row_index("row")
-    if frame["user_id"].n_unique() == 1:  # a placeholder or a service account, which says nothing of who searched
-        frame = frame.with_columns(user_id=pl.lit(None, pl.UInt64))
+    frame = _without_shared_account(table.collect(engine="streaming").with_row_index("row"))
 
     time, search_id, who = pl.col("timestamp"), pl.col("search_id"), pl.coalesce("user_id", "session_id")
     # With nothing to tie rows together, each is a search of its own.
-    moment = pl.when(search_id.is_null()).then(pl.coalesce(time.dt.epoch(), pl.when(who.is_null()).then("row")))
+    alone = who.is_null() & (time.is_null() | pl.col("position").is_null())
+    moment = pl.when(search_id.is_null()).then(pl.when(alone).then("row").otherwise(time.dt.epoch()))
     frame = frame.with_columns(
         first_row=pl.col("row").min().over("query", "search_id", who.alias("who"), moment.alias("moment"))
     )
@@ -50,7 +51,9 @@ def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .sort("visit", "timestamp", "first_row")
     )
     continues = (pl.col("visit") == pl.col("visit").shift()).fill_null(False)
-    half_typed = continues.shift(-1) & (time.shift(-1) - time <= KEYSTROKE) & ~pl.col("clicked")
+    half_typed = (
+        continues.shift(-1) & (time.shift(-1) - time).is_between(timedelta(0), KEYSTROKE, "right") & ~pl.col("clicked")
+    )
     same_session = continues & (time - time.shift() <= PAUSE).fill_null(pl.col("session_id").is_not_null())
     searches = (
         searches.filter(~half_typed.fill_null(False))
@@ -65,3 +68,13 @@ def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .select("search", "document", "position", "clicked")
     )
     return searches.select("search", "query", "user", "session", "timestamp", "ranker", "clicked"), results
+
+
+def _without_shared_account(rows: pl.DataFrame) -> pl.DataFrame:
+    """A log that opens with a long run of one id came through a service account, which says nothing of who
+    searched. A bot is not taken for one: others have searched before it."""
+    user = pl.col("user_id")
+    in_first_run = (user != user.drop_nulls().first()).fill_null(False).cum_sum() == 0
+    if rows.select(pl.col("query").filter(in_first_run & pl.col("clicked")).n_unique()).item() < SHARED_QUERIES:
+        return rows
+    return rows.with_columns(pl.when(~in_first_run).then(user))

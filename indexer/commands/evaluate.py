@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from corpus.errors import ClickrankError
 from indexer.commands.common import Commands, add_command
 from indexer.commands.model import add_encoder_flag, require_train_extra
+from indexer.commands.reading import add_reading_flags
 
 if TYPE_CHECKING:
     from corpus.settings import Settings
@@ -46,11 +47,7 @@ def register(commands: Commands) -> None:
 
 def _add_shared_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    flags = parser.add_argument_group("reading a file")
-    flags.add_argument("--map", action="append", default=[], metavar="FIELD=COLUMN", help="name a column")
-    encodings = ("utf-8", "utf-16", "gbk", "gb18030", "big5", "cp1252")
-    flags.add_argument("--encoding", type=str.lower, choices=encodings, help="(default: detected)")
-    flags.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the one that has the columns)")
+    add_reading_flags(parser)
 
 
 def _count(text: str) -> int:
@@ -73,7 +70,7 @@ def run_evaluate(settings: Settings, args: Namespace) -> None:
     judgments = None
     if args.judgments:
         topics = Source(args.topics, args.encoding) if args.topics else None
-        judgments = read_judgments(Source(args.judgments, args.encoding, args.sheet), topics, _chosen(args))
+        judgments = read_judgments(Source(args.judgments, args.encoding, args.sheet), topics, dict(args.map))
     if experimental or judgments is None:
         require_train_extra()
     if experimental:
@@ -102,7 +99,7 @@ def run_compare(settings: Settings, args: Namespace) -> None:
 
     if args.marked and not (args.sides or args.out):
         sources = [Source(path, args.encoding, args.sheet) for path in dict.fromkeys(args.marked)]
-        _show(read_verdict(sources, settings.data, _chosen(args)), args)
+        _show(read_verdict(sources, settings.data, dict(args.map)), args)
         return
     if args.marked or len(args.sides) != 2:
         raise ClickrankError("give two rankers, as in `indexer compare best bm25`, or else --marked FILE alone")
@@ -112,10 +109,6 @@ def run_compare(settings: Settings, args: Namespace) -> None:
         _check_output(args.out, precious=[args.out])  # an earlier sheet may have marks in it
     options = Options(args.queries, args.depth, Scope(tuple(args.group)), args.out, args.rows, args.min_people)
     _show(compare(settings, args.sides, options), args)
-
-
-def _chosen(args: Namespace) -> dict[str, str]:
-    return {field.strip(): column.strip() for field, _, column in (pair.partition("=") for pair in args.map)}
 
 
 def _check_output(path: Path, precious: list[Path | None]) -> None:

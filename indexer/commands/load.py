@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 from corpus.errors import ClickrankError
 from indexer.commands.common import Commands, add_command
 from indexer.commands.data import apply_retention, changing, opened_engine
+from indexer.commands.reading import add_loading_flags
 
 if TYPE_CHECKING:
     from corpus.settings import Settings
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
 
     docs = add_command(kinds, "docs", "Load documents: id and title, and optionally body, url and acl.", load_docs)
     docs.add_argument("files", nargs="*", type=Path, metavar="FILE", help="a file, a folder of pages, or - for a pipe")
-    _add_reading_flags(docs)
+    add_loading_flags(docs)
     docs.add_argument("--keep", action="append", default=[], metavar="FIELD", help="a field that is no permission")
     docs.add_argument("--from-index", metavar="NAME", help="copy from this Elasticsearch or OpenSearch index")
     docs.add_argument("--from-url", metavar="URL", help="the cluster that holds it (default: --engine)")
@@ -35,35 +35,12 @@ def register(commands: Commands) -> None:
 
     clicks = add_command(kinds, "clicks", "Load a click log: query, and doc_id, url or title.", load_clicks)
     clicks.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a file, or - for a pipe")
-    _add_reading_flags(clicks)
+    add_loading_flags(clicks)
     zone = "of times that name none, such as Asia/Shanghai or UTC-05:00 (default: UTC)"
     clicks.add_argument("--timezone", default="UTC", metavar="ZONE", help=zone)
     clicks.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read a date such as 01/02/26")
     clicks.add_argument("--first-position", type=int, choices=[0, 1], help="(default: 0 if the file has a position 0)")
     clicks.add_argument("--no-documents", action="store_true", help="never make documents from a log's titles")
-
-
-def _add_reading_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--map", action="append", default=[], type=_pair, metavar="FIELD=COLUMN", help="name a column")
-    parser.add_argument("--ignore", action="append", default=[], metavar="COLUMN", help="leave a column out")
-    parser.add_argument("--dry-run", action="store_true", help="show the mapping, some rows and counts; store nothing")
-    parser.add_argument("--encoding", type=_encoding, help="(default: detected)")
-    parser.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the one that has the columns)")
-
-
-def _pair(text: str) -> tuple[str, str]:
-    field, _, column = text.partition("=")
-    if not column:
-        raise ArgumentTypeError(f"{text!r} is not like title=subject")
-    return field.strip(), column.strip()
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-        return codecs.lookup(name).name
-    except LookupError:
-        raise ArgumentTypeError(f"{name!r} is not an encoding") from None
 
 
 def _columns(aliases: Mapping[str, Sequence[str]], args: Namespace) -> Columns:

@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
     )
     use = add_command(actions, "use", "Serve this bundle, whatever is trained later.", run_use)
     use.add_argument(
-        "id", metavar="ID", help="a bundle's id, or `latest` to serve the newest and follow training again"
+        "id", metavar="ID", help="a bundle's id, or `latest` to serve the newest good one and follow training again"
     )
     add_command(actions, "remove", "Delete a bundle.", run_remove).add_argument("id", metavar="ID")
 
@@ -63,19 +63,15 @@ def run_list(settings: Settings, args: Namespace) -> None:
 
     store = BundleStore(settings.data)
     pointer, manifests = store.pointer(), store.manifests()
-    states = {pointer.id: "pinned" if pointer.pinned else "current"} if pointer else {}
+    states = {manifest.id: "worse" for manifest in manifests if manifest.objection}
+    if pointer:
+        states[pointer.id] = "pinned" if pointer.pinned else "current"
     if args.json:
-        print(
-            json.dumps(
-                [m.model_dump(mode="json", exclude={"features"}) | {"state": states.get(m.id)} for m in manifests]
-            )
-        )
+        listed = [m.model_dump(mode="json", exclude={"features"}) | {"state": states.get(m.id)} for m in manifests]
+        print(json.dumps(listed))
         return
-    print(
-        f"{'id':20}  {'state':7}  {'clicks':>9}  held-out NDCG@10"
-        if manifests
-        else "No bundles yet: run `indexer train`."
-    )
+    header = f"{'id':20}  {'state':7}  {'clicks':>9}  held-out NDCG@10"
+    print(header if manifests else "No bundles yet: run `indexer train`.")
     for manifest in manifests:
         ndcg = manifest.held_out.ndcg if manifest.held_out else {}
         figures = "  ".join(f"{name} {value:.3f}" for name, value in ndcg.items()) or "log too small"
@@ -88,7 +84,7 @@ def run_use(settings: Settings, args: Namespace) -> None:
     from ranking.store import BundleStore
 
     store, pinned = BundleStore(settings.data), args.id != "latest"
-    id = args.id if pinned else next((manifest.id for manifest in store.manifests()), args.id)
+    id = args.id if pinned else next((manifest.id for manifest in store.manifests() if not manifest.objection), args.id)
     store.load(id, Analyzer(settings.dictionary))
     store.use(id, pinned)
     print(f"Bundle {id} is now current" + (", and pinned until `indexer models use latest`." if pinned else "."))
@@ -108,13 +104,16 @@ def run_search(settings: Settings, args: Namespace) -> None:
     from corpus.documents import Scope
     from corpus.engines import open_engine
     from corpus.text import Analyzer
+    from ranking.queries.current import QueryModels
     from ranking.search import Searcher
     from ranking.store import BundleStore
 
     analyzer, store = Analyzer(settings.dictionary), BundleStore(settings.data)
     id = store.current() if args.ranker != "bm25" else None
     with closing(open_engine(settings, analyzer)) as engine:
-        searcher = Searcher(engine, analyzer, store.load(id, analyzer) if id else None)
+        searcher = Searcher(
+            engine, analyzer, store.load(id, analyzer) if id else None, QueryModels.for_ranking(settings.data)
+        )
         page = searcher.search(" ".join(args.query), Scope(tuple(args.group)), ranker=args.ranker, explain=args.explain)
     print(f"Ranked by {page.model or 'BM25'}" if page.results else "Nothing found.")
     for position, result in enumerate(page.results, 1):

@@ -11,8 +11,8 @@ from corpus.errors import ClickrankError
 from indexer.commands import study
 from indexer.commands.common import Commands, add_command
 from indexer.commands.data import apply_retention, changing
-from indexer.commands.load import _add_reading_flags
 from indexer.commands.model import require_train_extra
+from indexer.commands.reading import add_loading_flags
 
 if TYPE_CHECKING:
     from corpus.settings import Settings
@@ -54,7 +54,7 @@ def _add_task_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--test", type=Path, metavar="FILE", help="measure on this file, not on a 60/20/20 split")
     parser.add_argument("--epochs", type=_positive, metavar="N", help="(default: by the size of the file)")
     _add_encoder_flag(parser)
-    _add_reading_flags(parser)
+    add_loading_flags(parser)
 
 
 def _positive(text: str) -> int:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from corpus.errors import ClickrankError
 from indexer.commands.common import Commands, add_command
-from indexer.commands.load import _pair
 from indexer.commands.model import require_train_extra
+from indexer.commands.reading import add_reading_flags
 
 if TYPE_CHECKING:
     from corpus.settings import Settings
@@ -37,7 +37,7 @@ def register(group: Commands) -> None:
     )
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="draw the results by layer")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    parser.add_argument("--map", action="append", default=[], type=_pair, metavar="FIELD=COLUMN", help="name a column")
+    add_reading_flags(parser)
 
 
 def _layers(text: str) -> list[int]:
@@ -60,13 +60,13 @@ def study(settings: Settings, args: Namespace) -> None:
     from corpus.text import Analyzer
     from indexer.encoders import DEFAULT_ENCODER
     from indexer.reading import Columns, read_table
-    from indexer.reading.source import blamed
+    from indexer.reading.source import Source, blamed
     from indexer.study.material import COLUMNS, Material
 
     encoders = [name for name in args.encoders or [settings.encoder or DEFAULT_ENCODER] if name != "none"]
     if args.plot and (args.plot.suffix != ".svg" or not encoders):
         raise ClickrankError("--plot draws a transformer's layers into a file named like layers.svg")
-    table = read_table(args.file, Columns(COLUMNS, chosen=dict(args.map)))
+    table = read_table(Source(args.file, args.encoding, args.sheet), Columns(COLUMNS, chosen=dict(args.map)))
     with blamed(str(args.file)):
         material = Material.of(table)
 

@@ -25,6 +25,7 @@ from indexer.evaluation.measuring import top_results
 from indexer.evaluation.report import FORMAT, paragraph
 from indexer.evaluation.sheet import Key, Pair, write_sheet
 from indexer.evaluation.statistics import CONFIDENCE, Estimate
+from ranking.queries.current import QueryModels
 from ranking.results import RankerName
 from ranking.search import Searcher
 from ranking.store import BundleStore
@@ -117,7 +118,9 @@ def _open_side(name: str, store: BundleStore, engine: Engine, analyzer: Analyzer
     bundle = store.load(id, analyzer)
     if ranker not in bundle.models.rankers:
         raise ClickrankError(f"bundle {id} has no `{ranker}`, as its log was too small to learn from")
-    return Side(f"{ranker}:{id}", Searcher(engine, analyzer, bundle), ranker)
+    return Side(
+        f"{ranker}:{id}", Searcher(engine, analyzer, bundle, QueryModels.for_ranking(store.folder.parent)), ranker
+    )
 
 
 def _logged_queries(data: Path, documents: Sequence[Document], scope: Scope) -> pl.DataFrame:

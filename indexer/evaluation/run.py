@@ -20,6 +20,7 @@ from indexer.evaluation.report import Report, per_query, summarize
 from indexer.training.history import History
 from indexer.training.release import MEMO, opened_history, say
 from indexer.training.run import train_bundle
+from ranking.queries.current import QueryModels
 from ranking.search import Searcher
 from ranking.store import BundleStore
 
@@ -77,7 +78,7 @@ def evaluate_on_judgments(settings: Settings, judgments: Sequence[Judgment]) -> 
     with closing(open_engine(settings, analyzer)) as engine:
         seen = logged_queries(settings.data, bundle.manifest.data.last if bundle else None)
         cases, notes = judged_cases(judgments, list(engine.scan()), seen)
-        rows = measure(Searcher(engine, analyzer, bundle), cases)
+        rows = measure(Searcher(engine, analyzer, bundle, QueryModels.for_ranking(settings.data)), cases)
     subject = f"Bundle {id}" if id else "No bundle is trained yet, so this is BM25 alone,"
     notes.insert(0, f"{subject} on {len(cases):,} judged queries. A result with no judgment counts as irrelevant.")
     return summarize(cases, rows, "judgments", id, notes), per_query(cases, rows)

@@ -7,11 +7,9 @@ import polars as pl
 from corpus.errors import ClickrankError
 from corpus.text.normalize import normalize
 from indexer.loading.click_columns import NO, YES
-from indexer.reading import Columns
-from indexer.reading.formats import read_frames
-from indexer.reading.grid import LINE, PROBLEM
+from indexer.reading import Columns, read_table
 from indexer.reading.source import Source, blamed
-from indexer.reading.tables import column_names, pack, pick, trimmed
+from indexer.reading.tables import trimmed
 from indexer.training.folds import lots
 
 CLASS_COLUMNS = {
@@ -30,18 +28,17 @@ _ANSWERS: Mapping[str, bool] = dict.fromkeys([*YES, "match", "same"], True) | di
 def read_labels(source: Source, wanted: Columns) -> pl.DataFrame:
     """The wanted columns, with the queries normalised, each distinct row once. A pair's label is true or false."""
     texts = [name for name in wanted.aliases if name != "label"]
+    table = read_table(source, wanted)
     with blamed(source.name):
-        cells = pack(read_frames(source, wanted))
-        table = pick(cells, wanted.match(column_names(cells)), wanted.aliases).collect()
         if not 0 < len(table) <= MAX_ROWS:
             raise ClickrankError(f"it has {len(table):,} rows, and must have from 1 to {MAX_ROWS:,}")
-        table = table.with_columns(trimmed(pl.col(texts).map_elements(normalize, pl.String)), trimmed(pl.col("label")))
+        table = table.with_columns(trimmed(pl.col(texts).map_elements(normalize, pl.String)))
         blanks = (pl.when(pl.col(name).is_null()).then(pl.lit(f"it has no {name}")) for name in wanted.aliases)
-        for line, problem in table.select(LINE, pl.coalesce(PROBLEM, *blanks)).drop_nulls().iter_rows():
+        for line, problem in table.select("line", pl.coalesce(*blanks)).drop_nulls().iter_rows():
             raise ClickrankError(f"line {line}: {problem}")
         if len(texts) == 2:
             answer = pl.col("label").str.to_lowercase().replace_strict(_ANSWERS, default=None)
-            for line, label in table.filter(answer.is_null())[LINE, "label"].iter_rows():
+            for line, label in table.filter(answer.is_null())["line", "label"].iter_rows():
                 raise ClickrankError(f"line {line}: the label {label[:40]!r} is neither 1 (a match) nor 0")
             table = table.with_columns(answer)
     either_order = pl.struct(pl.concat_list(texts).list.sort(), "label")

@@ -86,7 +86,7 @@ class _RowReader:
         while number < end:
             try:
                 rows.append(self._fit(cells := next(reader), number))
-                doubtful = len(held) > 1 and not self._is_prose(cells) and self._are_rows(held)
+                doubtful = len(held) > 1 and not self._is_prose(cells, held) and self._are_rows(held)
             except csv.Error:
                 rows += (self._fit(_split(line, self.separator), n) for n, line in enumerate(held, number))
                 doubtful = len(held) > 1 and not self._are_rows(held)
@@ -105,7 +105,10 @@ class _RowReader:
             return line, problem, *[None] * self.width
         return line, None, *(cells + [""] * self.width)[: self.width]
 
-    def _is_prose(self, cells: list[str]) -> bool:
+    def _is_prose(self, cells: list[str], lines: list[str]) -> bool:
+        """A sentence's commas have a space after them, and the file's own do not."""
+        if f"{self.separator} " in lines[0] and f"{self.separator} " not in lines[-1].rpartition('"')[2]:
+            return True
         return self.prose.issuperset(index for index, cell in enumerate(cells) if "\n" in cell)
 
     def _are_rows(self, lines: list[str]) -> bool:

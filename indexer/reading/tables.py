@@ -13,13 +13,13 @@ from indexer.reading.grid import BLANKS, LINE, PROBLEM, cell, check_width
 from indexer.reading.source import Source, blamed
 
 
-def read_table(path: Path, wanted: Columns | Mapping[str, Sequence[str]]) -> pl.DataFrame:
+def read_table(file: Path | Source, wanted: Columns | Mapping[str, Sequence[str]]) -> pl.DataFrame:
     """A small table in any format: `line`, and each wanted column as trimmed text, null where blank or absent.
 
     A plain mapping from names to their aliases requires every column. A row that cannot be read is an error.
     """
     columns = wanted if isinstance(wanted, Columns) else Columns(wanted, required=wanted.keys())
-    source = Source(path)
+    source = file if isinstance(file, Source) else Source(file)
     with blamed(source.name):
         table = pack(read_frames(source, columns))
         rows = pick(table, columns.match(column_names(table)), columns.aliases).collect()

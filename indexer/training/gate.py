@@ -20,7 +20,7 @@ MIN_QUERIES, MAX_QUERIES = 20, 500
 def objection(history: History, new: Bundle, current: Bundle | None) -> str | None:
     """Why the new bundle is worse, if it is."""
     held_out = new.manifest.held_out
-    if held_out and held_out.gain + ERRORS * held_out.standard_error < 0:
+    if held_out and held_out.queries >= MIN_QUERIES and held_out.gain + ERRORS * held_out.standard_error < 0:
         return f"it scores {held_out.ndcg['best']:.3f} on held-out searches, and BM25 {held_out.ndcg['bm25']:.3f}"
     if not current or not (before := current.manifest.held_out):
         return None
@@ -28,7 +28,10 @@ def objection(history: History, new: Bundle, current: Bundle | None) -> str | No
         return f"the log is now too small to learn from, and {current.id} was learned from a larger one"
     differences = _head_to_head(history, new, current)
     if differences is None:  # there are no searches that the current bundle has not seen, so compare their records
-        change, error = held_out.gain - before.gain, float(np.hypot(held_out.standard_error, before.standard_error))
+        # Easier or harder searches move the score alone, and better documents move the gain over BM25 alone.
+        change = max(held_out.gain - before.gain, held_out.ndcg["best"] - before.ndcg["best"])
+        enough = min(held_out.queries, before.queries) >= MIN_QUERIES
+        error = float(np.hypot(held_out.standard_error, before.standard_error)) if enough else 1.0
     else:
         change, error = mean_and_error(differences)
     if change + ERRORS * error < 0:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from corpus.clicklog.log import ClickLog
@@ -59,20 +59,19 @@ def _train(history: History, settings: Settings, force: bool) -> int:
         print("Until then, BM25 is blended with the pretrained encoder.")
 
     trained = train_bundle(history, history.log, say)
-    current, pinned = _current(store, history.analyzer)
-    worse = None if force else objection(history, trained, current)
+    Searcher(history.engine, history.analyzer, trained).warm()
+    current = _current(store, history.analyzer)
+    worse = trained.manifest.objection = None if force else objection(history, trained, current)
     store.add(trained)
-    Searcher(history.engine, history.analyzer, store.load(trained.id, history.analyzer)).warm()
+    store.load(trained.id, history.analyzer)
     if held_out := trained.manifest.held_out:
         figures = ", ".join(f"{name} {value:.3f}" for name, value in held_out.ndcg.items())
         print(f"NDCG@10 on {held_out.queries:,} held-out queries: {figures}")
 
     if worse:
         print(f"Bundle {trained.id} was not made current: {worse}. `indexer models use {trained.id}` overrides this.")
-    elif current and pinned:
-        print(
-            f"Bundle {trained.id} is stored, but {current.id} is pinned. `indexer models use latest` follows training again."
-        )
+    elif pinned := _pinned(store, history.analyzer):
+        print(f"Bundle {trained.id} is stored, but {pinned} is pinned until `indexer models use latest`.")
     else:
         store.use(trained.id)
         print(f"Bundle {trained.id} is now current.")
@@ -80,10 +79,15 @@ def _train(history: History, settings: Settings, force: bool) -> int:
     return WORSE if worse else 0
 
 
-def _current(store: BundleStore, analyzer: Analyzer) -> tuple[Bundle | None, bool]:
-    """The bundle that serves and whether it is pinned. One that cannot serve is no rival."""
-    try:
-        pointer = store.pointer()
-        return (store.load(pointer.id, analyzer), pointer.pinned) if pointer else (None, False)
-    except ClickrankError:
-        return None, False
+def _current(store: BundleStore, analyzer: Analyzer) -> Bundle | None:
+    """One that cannot serve is no rival."""
+    with suppress(ClickrankError):
+        if id := store.current():
+            return store.load(id, analyzer)
+    return None
+
+
+def _pinned(store: BundleStore, analyzer: Analyzer) -> str | None:
+    """Asked at the last moment, since somebody may have rolled back during the training."""
+    pointer = store.pointer() if _current(store, analyzer) else None
+    return pointer.id if pointer and pointer.pinned else None

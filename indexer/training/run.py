@@ -66,7 +66,9 @@ def cross_fit(history: History, log: Log, fit: Callable[[Log], Fitted], say: Say
     return examples
 
 
-def learn_rankers(history: History, examples: list[Example], best: list[str], say: Say) -> tuple[dict[str, Ranker], HeldOut]:
+def learn_rankers(
+    history: History, examples: list[Example], best: list[str], say: Say
+) -> tuple[dict[str, Ranker], HeldOut]:
     held = is_validation(history, [example.query for example in examples])
     training, validation = list(compress(examples, ~held)), list(compress(examples, held))
     say(f"Training LambdaMART on {len(training):,} queries")
@@ -107,14 +109,14 @@ def train_bundle(history: History, log: Log, say: Say) -> Bundle:
         analyzer=history.analyzer.fingerprint,
         encoder=history.material.encoder.name if history.material.encoder else None,
         features={name: ranker.features for name, ranker in rankers.items()},
-        data=_data_range(log),
+        data=_data_range(log, now),
         held_out=held_out,
     )
     return Bundle(manifest, Models(fit_groups(history, log, used), rankers))
 
 
-def _data_range(log: Log) -> DataRange:
-    days = log.searches.day[log.included & ~np.isnan(log.searches.day)]
+def _data_range(log: Log, now: datetime) -> DataRange:
+    days = log.searches.day[log.included & (log.searches.day <= now.timestamp() / 86_400)]
     first, last = (datetime.fromtimestamp(end(days) * 86_400, UTC) if len(days) else None for end in (np.min, np.max))
     clicks = int(log.impressions.clicked.sum())
     return DataRange(documents=log.documents, searches=int(log.included.sum()), clicks=clicks, first=first, last=last)

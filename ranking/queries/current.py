@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from models import stored
 from models.query_heads import Matcher
@@ -61,6 +61,13 @@ class QueryModels:
         self.categories = Slot(store, "classifier", Categories, lambda model: model.classifier.probabilities("warm"))
         self.matcher = Slot(store, "matcher", Matcher, lambda model: model.probability("warm", "up"))
         self.related = Slot(store, "related", RelatedQueries, lambda model: model.nearest("warm"))
+
+    @classmethod
+    def for_ranking(cls, data: Path) -> Self:
+        """With what a search uses loaded, for a command that runs once."""
+        models = cls(data)
+        models.categories.refresh()
+        return models
 
     def refresh(self) -> None:
         for slot in (self.categories, self.matcher, self.related):

@@ -6,7 +6,7 @@ const THEMES = {
   clicked: /^(click_rate|votes|recent_votes|passed_over|searchers)/,
   similar: /votes|query$|query_relative$|^graph/,
   popular: /popularity|attractiveness|looks/,
-  meaning: /^(vector|transformer|clsm)/,
+  meaning: /^(vector|transformer|clsm|query_category|more_chinese)/,
   spelling: /ngram/,
   words: /^(?!baseline)/,
 };

@@ -31,3 +31,8 @@ def test_errors_name_the_file_and_the_cause(tmp_path, content, cause):
     (path := tmp_path / "labels.csv").write_text(content)
     with pytest.raises(ClickrankError, match=f"labels.csv: .*{cause}"):
         read_table(path, {"query": [], "label": []})
+
+
+def test_a_quoted_sentence_may_have_a_comma_and_a_line_break(tmp_path):
+    (path := tmp_path / "labels.csv").write_text('query,label\n"It is slow, and it drops.\nWhy?",vpn\n')
+    assert read_table(path, {"query": [], "label": []}).rows() == [(2, "It is slow, and it drops.\nWhy?", "vpn")]

@@ -12,8 +12,8 @@ OTHER_USER = row("something else", None, "somebody", clicked=False)
 
 @pytest.fixture
 def votes(tmp_path):
-    def count(rows, documents=DOCUMENTS):
-        history = history_of(tmp_path, documents, [*rows, OTHER_USER])
+    def count(rows, documents=DOCUMENTS, alone=False):
+        history = history_of(tmp_path, documents, [*([] if alone else [OTHER_USER]), *rows])
         cast = weigh_clicks(history.log).votes
         pairs = zip(cast.owners(), cast.values, cast.weights.tolist(), strict=True)
         return {(history.material.queries[q].text, history.documents[d].id): round(w, 2) for q, d, w in pairs}
@@ -40,6 +40,23 @@ def test_a_crawler_counts_as_one_busy_colleague(votes):
 
 def test_rows_with_no_users_each_count(votes):
     assert votes([{"query": "vpn", "doc_id": "a", "clicked": True}] * 3) == {("vpn", "a"): 3}
+
+
+@pytest.mark.parametrize("user", ["Anonymous", "svc"])
+def test_an_id_that_everybody_shares_names_nobody(votes, user):
+    rows = [row(f"query {n % 50}", "a", user, 700 * n) for n in range(150)]
+    assert votes([*rows, row("vpn", "b", "x")], alone=True)["query 0", "a"] == pytest.approx(3, abs=0.05)
+
+
+def test_dates_without_times_lose_nothing(votes):
+    assert votes([row("vpn", "a", None)] * 5) == {("vpn", "a"): 5}
+
+
+@pytest.mark.parametrize("later", [[], [row("wifi", "c", user, 700 * 86_400, clicked=False) for user in "xyz"]])
+def test_an_export_of_clicks_alone_keeps_its_meaning_beside_later_traffic(tmp_path, later):
+    export = [row("vpn", "a" if n < 80 else "b", str(n)) for n in range(100)]
+    rates = weigh_clicks(history_of(tmp_path, DOCUMENTS, export + later).log).rates
+    assert rates[:2] == pytest.approx([0.8, 0.2], rel=0.05)
 
 
 def test_old_clicks_fade(votes):

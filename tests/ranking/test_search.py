@@ -91,6 +91,13 @@ class TestAfterChanges:
         searcher.engine.write([Document("handbook", "Facilities handbook", body)])
         assert ids(searcher, "descale espresso grinder")[0] == "handbook"
 
+    def test_a_word_of_restricted_documents_alone_finds_nothing_for_others(self, searcher):
+        holders = [result.document for result in searcher.search("bitlocker", EVERYTHING, ranker="bm25").results]
+        holders += [result.document for result in searcher.search("bitlocker", EVERYTHING, size=5).results]
+        searcher.engine.write(replace(document, acl=("it",)) for document in holders)
+        assert ids(searcher, "bitlocker", Scope(("it",)))
+        assert ids(searcher, "bitlocker", Scope()) == []
+
     def test_a_proposed_document_obeys_permissions_filters_and_deletion(self, searcher):
         answer = searcher.engine.get([DEMO_ANSWER])[DEMO_ANSWER]
         searcher.engine.write([replace(answer, acl=("hr",))])

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from indexer.sample import DEMO_ANSWER, DEMO_QUERY
+from indexer.training import release
 from ranking.store import BundleStore
 
 TRAIN = ("train", "--encoder", "none")
@@ -36,10 +37,10 @@ def test_training_again_gives_the_same_models_and_prunes_the_oldest(indexer, dat
     assert len(checksums) == 1
 
 
-def test_a_bundle_that_was_chosen_stays_until_it_is_let_go(indexer, data):
+def test_a_bundle_chosen_even_during_a_training_stays_until_it_is_let_go(indexer, data, monkeypatch):
     store = BundleStore(data)
     chosen = store.current()
-    assert indexer("models", "use", chosen)[0] == 0
+    monkeypatch.setattr(release, "objection", lambda *_: indexer("models", "use", chosen)[0] or None)
     code, output = indexer(*TRAIN)
     assert (code, store.current()) == (0, chosen)
     assert "pinned" in output
@@ -74,6 +75,8 @@ def test_a_worse_bundle_is_stored_but_not_served(indexer, data, sample, tmp_path
     code, output = indexer(*TRAIN)
     assert (code, store.current(), len(store.ids())) == (3, before, 2)
     assert "not made current" in output
+    indexer("models", "use", "latest")
+    assert store.current() == before
 
 
 def test_a_bot_does_not_move_a_result(indexer, sample, tmp_path):
