@@ -79,7 +79,9 @@ def learn_rankers(
         rankers = dict(zip(choices, pool.map(partial(learn_ranker, training), choices.values()), strict=True))
     ndcg = {name: scores(validation, ranker) for name, ranker in {"bm25": None, **rankers}.items()}
     if lean := rankers.pop("lean", None):
-        gain, error = mean_and_error(ndcg["best"] - ndcg["lean"])
+        # Weighted as in training, since it helps most on the failed searches, which the log seldom labels.
+        weights = np.array([example.weight for example in validation])
+        gain, error = mean_and_error((ndcg["best"] - ndcg["lean"]) * weights * len(weights) / (weights.sum() or 1))
         # It helps small logs most, and those cannot prove it. So it has the benefit of the doubt.
         earns_its_time = gain + error >= TRANSFORMER_GAIN
         verdict = "kept" if earns_its_time else "left out"
