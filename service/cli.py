@@ -1,6 +1,7 @@
 """The `clickrank` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
@@ -28,6 +29,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    # A search's matrices are tiny. Threads for them would only wait for the other workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from service.settings import ServiceSettings
 
     try:

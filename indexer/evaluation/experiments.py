@@ -28,8 +28,8 @@ from indexer.evaluation.markdown import table
 from indexer.evaluation.report import FORMAT, Labels, gain_cells, paragraph
 from indexer.evaluation.run import CLICK_BIAS, borrowed_history
 from indexer.evaluation.statistics import estimate, paired
+from indexer.training.choice import usable_groups
 from indexer.training.release import say
-from indexer.training.run import usable_groups
 from models.clsm import ClsmShape
 from models.training.learners import LEARNERS
 

@@ -11,8 +11,8 @@ from secrets import token_hex
 import numpy as np
 from tqdm import tqdm
 
-from features import BEST, PAPER
-from features.transformer import is_affordable
+from features import PAPER
+from indexer.training.choice import usable_groups, worthwhile_groups
 from indexer.training.examples import Example, fit_groups, make_examples, scores
 from indexer.training.folds import folds, lots
 from indexer.training.history import History
@@ -28,7 +28,6 @@ from ranking.ranker import Ranker
 MIN_VOTES, MIN_QUERIES = 50, 20  # below which a log is too small to learn from
 ENOUGH_EXAMPLES, MAX_EXAMPLES = 3800, 6000
 VALIDATION = 0.2  # the share of the queries whose examples the trees never see
-TRANSFORMER_GAIN = 0.005  # in NDCG@10, that is worth its milliseconds
 
 Say = Callable[[str], None]
 
@@ -36,15 +35,6 @@ Say = Callable[[str], None]
 def can_learn_from(log: Log) -> bool:
     evidence = weigh_clicks(log)
     return len(evidence.clicked_queries()) >= MIN_QUERIES and int(log.impressions.clicked.sum()) >= MIN_VOTES
-
-
-def usable_groups(history: History, say: Say) -> list[str]:
-    """Those of `best` that this history allows."""
-    if is_affordable(history.material):
-        return BEST
-    if history.material.encoder:
-        say("The transformer is left out: there is too much text to run it on. Its token table is used.")
-    return [name for name in BEST if name != "transformer"]
 
 
 def is_validation(history: History, queries: Sequence[int]) -> np.typing.NDArray[np.bool_]:
@@ -72,25 +62,12 @@ def learn_rankers(
     held = is_validation(history, [example.query for example in examples])
     training, validation = list(compress(examples, ~held)), list(compress(examples, held))
     say(f"Training LambdaMART on {len(training):,} queries")
-    choices = {"best": best, "paper": PAPER}
-    if "transformer" in best:
-        choices["lean"] = [name for name in best if name != "transformer"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rankers = dict(zip(choices, pool.map(partial(learn_ranker, training), choices.values()), strict=True))
+        rankers = dict(zip(("best", "paper"), pool.map(partial(learn_ranker, training), (best, PAPER)), strict=True))
     ndcg = {name: scores(validation, ranker) for name, ranker in {"bm25": None, **rankers}.items()}
-    if lean := rankers.pop("lean", None):
-        # Weighted as in training, since it helps most on the failed searches, which the log seldom labels.
-        weights = np.array([example.weight for example in validation])
-        gain, error = mean_and_error((ndcg["best"] - ndcg["lean"]) * weights * len(weights) / (weights.sum() or 1))
-        # It helps small logs most, and those cannot prove it. So it has the benefit of the doubt.
-        earns_its_time = gain + error >= TRANSFORMER_GAIN
-        verdict = "kept" if earns_its_time else "left out"
-        say(f"The transformer adds {gain:+.3f} ± {error:.3f} NDCG@10, so it is {verdict}")
-        if not earns_its_time:
-            rankers["best"], ndcg["best"] = lean, ndcg["lean"]
     return rankers, HeldOut(
         queries=len(validation),
-        ndcg={name: mean_and_error(ndcg[name])[0] for name in ("bm25", "paper", "best")},
+        ndcg={name: mean_and_error(values)[0] for name, values in ndcg.items()},
         standard_error=mean_and_error(ndcg["best"] - ndcg["bm25"])[1],
     )
 
@@ -101,7 +78,7 @@ def train_bundle(history: History, log: Log, say: Say) -> Bundle:
     rankers, held_out = {"best": Ranker.untrained(best)}, None
     if can_learn_from(log):
         examples = cross_fit(history, log, partial(fit_groups, history, names=best + PAPER), say)
-        rankers, held_out = learn_rankers(history, examples, best, say)
+        rankers, held_out = learn_rankers(history, examples, worthwhile_groups(examples, best, say), say)
     say("Fitting features on the whole log")
     used = [name for ranker in rankers.values() for name in ranker.groups]
     now = datetime.now(UTC)
