@@ -10,15 +10,20 @@ PLACEHOLDERS = ["", "-", "anon", "anonymous", "guest", "n/a", "none", "null", "u
 SHARED_QUERIES = 50  # clicked by one id before any other appears
 
 
+def is_id(column: str) -> pl.Expr:
+    """Whether a user or session id stands for anybody in particular."""
+    return ~pl.col(column).str.to_lowercase().is_in(PLACEHOLDERS)
+
+
 def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """From resolved rows, the searches (each session's together and in order) and their results.
 
     Searches have `query`, `timestamp`, `ranker`, `clicked`, and the numbers `search`, `user` and `session`.
+    They are `named` where a user id stands behind `user`. Elsewhere, one person may have many numbers.
     Results have `search`, `document`, `position` and `clicked`.
     """
     # Hashes stand in for the strings, which would take ten times the memory.
-    known = {name: ~pl.col(name).str.to_lowercase().is_in(PLACEHOLDERS) for name in ("user_id", "session_id")}
-    known["search_id"] = pl.col("search_id") != ""
+    known = {"user_id": is_id("user_id"), "session_id": is_id("session_id"), "search_id": pl.col("search_id") != ""}
     ids = {name: pl.when(is_known).then(pl.col(name).hash()) for name, is_known in known.items()}
     table = rows.select(
         pl.col("query").cast(pl.Categorical),
@@ -67,7 +72,8 @@ def gather_searches(rows: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .join(searches.select("first_row", "search"), on="first_row", maintain_order="left")
         .select("search", "document", "position", "clicked")
     )
-    return searches.select("search", "query", "user", "session", "timestamp", "ranker", "clicked"), results
+    named = pl.col("user_id").is_not_null()
+    return searches.select("search", "query", "user", "session", "timestamp", "ranker", "clicked", named=named), results
 
 
 def _without_shared_account(rows: pl.DataFrame) -> pl.DataFrame:

@@ -24,14 +24,7 @@ def read_searches(rows: pl.LazyFrame, documents: Sequence[Document]) -> pl.DataF
     """
     names_one = pl.any_horizontal(pl.col(REFERENCES).is_not_null())
     rows = resolve(rows, documents).with_columns(pl.when(names_one).then(pl.col("document").fill_null(UNKNOWN)))
-    # Only a user id tells people apart: one person has many sessions, and a log's only id is a placeholder.
-    has_id = pl.col("user_id").fill_null("") != ""
-    telling = rows.filter(has_id).select(pl.col("user_id").min() != pl.col("user_id").max()).collect().item()
-    named = _searches(rows.filter(has_id)).with_columns(person=pl.when(pl.lit(bool(telling))).then("user"))
-    nameless = _searches(rows.filter(~has_id)).with_columns(
-        *(pl.col(name) + named.select(pl.col(name).max().fill_null(0)).item() + 1 for name in ("user", "session"))
-    )
-    searches = pl.concat([named, nameless], how="diagonal_relaxed")
+    searches = _searches(rows)
     if searches.is_empty():
         raise ClickrankError("there are no searches to report on; load some with `indexer load clicks FILE`")
 
@@ -40,7 +33,9 @@ def read_searches(rows: pl.LazyFrame, documents: Sequence[Document]) -> pl.DataF
     continues = pl.col("session") == pl.col("session").shift(-1)
     # Filling backwards over the whole column is far quicker than doing so for each session.
     ends_here = pl.when(pl.col("clicked") | ~continues.fill_null(False)).then(pl.int_range(pl.len()))
+    person = pl.when("named").then("user")
     return searches.with_columns(
+        person=pl.when(person.min() != person.max()).then(person),  # a log's only id is a placeholder
         language=pl.when(query.str.contains(f"[{HAN}]")).then(pl.lit("Chinese")).otherwise(pl.lit("English")),
         answer=pl.col("opened").list.last().gather(ends_here.backward_fill()),
         next=pl.when(continues & (query.shift(-1) != query)).then(query.shift(-1)),

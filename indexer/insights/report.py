@@ -8,6 +8,7 @@ import jinja2
 import polars as pl
 
 from corpus.clicklog.log import ClickLog, cutoff
+from corpus.clicklog.sessions import is_id
 from corpus.engines.protocol import Engine
 from corpus.errors import ClickrankError
 from corpus.settings import Settings
@@ -47,11 +48,9 @@ class Report:
         rows, documents = ClickLog(settings.data).scan(), sorted(engine.scan(), key=lambda document: document.id)
         if settings.retention_days:
             rows = rows.remove(pl.col("timestamp") < cutoff(settings.retention_days))
-        user_ids = rows.select(pl.col("user_id").drop_nulls().unique()).collect(engine="streaming").to_series()
-        searches, titles = (
-            privacy.screen(read_searches(rows, documents), documents, user_ids),
-            privacy.titles(documents),
-        )
+        user_ids = rows.select("user_id").unique().filter(is_id("user_id")).collect(engine="streaming").to_series()
+        searches = privacy.screen(read_searches(rows, documents), documents, user_ids)
+        titles = privacy.titles(documents)
 
         model, sample, clustered = Model.of(settings.data, analyzer), sample_sessions(searches), most_searched(searches)
         walked = [query for session in sample["query"].to_list() for query in session]

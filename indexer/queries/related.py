@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 
 from corpus.clicklog.log import ClickLog
+from corpus.clicklog.sessions import is_id
 from corpus.engines import open_engine
 from corpus.settings import Settings
 from corpus.text import Analyzer
+from corpus.text.normalize import normalize
 from indexer.queries.origin import Origin
 from indexer.training.history import read_history
 from models import stored
@@ -35,9 +37,7 @@ def refresh_related(settings: Settings, origin: Origin) -> None:
 
 def shareable_queries(settings: Settings) -> list[list[str]]:
     """Each query that enough people searched, followed by the ids of the documents that it led to."""
-    # Only a user id tells people apart: one person has many sessions, and a log's only id is a placeholder.
-    user = pl.col("user_id")
-    rows = ClickLog(settings.data).scan().filter(user != "").filter(user.n_unique() >= MIN_PEOPLE)
+    rows = ClickLog(settings.data).scan().filter(is_id("user_id"))  # one person has many sessions
     analyzer = Analyzer(settings.dictionary)
     with closing(open_engine(settings, analyzer)) as engine:
         history = read_history(rows, engine, analyzer, None)
@@ -46,5 +46,14 @@ def shareable_queries(settings: Settings) -> list[list[str]]:
     evidence = weigh_clicks(replace(log, searches=replace(log.searches, rephrased=0 * log.searches.rephrased)))
     led_to, texts = destinations(evidence), [query.text for query in history.material.queries]
     popular = np.argsort(-evidence.searchers, kind="stable")[: (evidence.searchers >= MIN_PEOPLE).sum()]
-    shared = [query for query in popular if len(led_to[query]) and len(texts[query]) <= MAX_CHARACTERS]
+    common = {text for text in _typed_by_enough(rows) if len(text) <= MAX_CHARACTERS}
+    shared = [query for query in popular if len(led_to[query]) and texts[query] in common]
     return [[texts[query], *(history.documents[row].id for row in led_to[query])] for query in shared[:MAX_QUERIES]]
+
+
+def _typed_by_enough(rows: pl.LazyFrame) -> pl.Series:
+    """By the ids themselves. The click model takes each search under a service account for another person's."""
+    typed = rows.select("query", "user_id").unique().collect(engine="streaming")
+    spellings = {query: normalize(query) for query in typed["query"].unique()}
+    people = typed.group_by(pl.col("query").replace_strict(spellings)).agg(pl.col("user_id").n_unique())
+    return people.filter(pl.col("user_id") >= MIN_PEOPLE)["query"]

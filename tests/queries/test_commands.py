@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
+from corpus.clicklog.sessions import SHARED_QUERIES
 from corpus.errors import ClickrankError
 from corpus.settings import Settings
 from indexer.queries.labels import CLASS_COLUMNS, PAIR_COLUMNS, read_labels, split
@@ -94,6 +95,16 @@ def test_one_person_alone_in_the_log_is_not_five(tiny, files, indexer, tmp_path)
     assert indexer(tmp_path, "queries", "refresh", "--encoder", tiny) == 0
     related = served(tmp_path).related.model
     assert len(related.entries) == len(related.nearest("my secret")[0]) == 0
+
+
+@pytest.mark.parametrize(("user", "other_queries"), [("Guest", 0), ("keen", SHARED_QUERIES)])
+def test_a_placeholder_or_a_service_account_is_not_five_people(files, indexer, tmp_path, user, other_queries):
+    rows = [f"inbox {n},mail,{user},2026-01-01" for n in range(other_queries)]
+    rows += [f"my secret,mail,{user},2026-01-{day:02}" for day in range(2, 12)]
+    rows += [f"printer,printing,u{n},2026-02-01" for n in range(5)]
+    (clicks := tmp_path / "clicks.csv").write_text("\n".join(["query,doc_id,user_id,timestamp", *rows]))
+    assert indexer(tmp_path, "load", "docs", files / "docs.jsonl") == indexer(tmp_path, "load", "clicks", clicks) == 0
+    assert shareable_queries(Settings(data=tmp_path)) == [["printer", "printing"]]
 
 
 def test_half_typed_text_and_reworded_queries_are_not_shared(files, indexer, tmp_path):

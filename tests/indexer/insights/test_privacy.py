@@ -1,3 +1,6 @@
+from corpus.clicklog.sessions import SHARED_QUERIES
+
+
 def test_other_peoples_words_stay_out(desk):
     desk.visit("heron account closure|*heron", people=10)
     desk.visit("heron account closure|close", people=5)
@@ -27,6 +30,21 @@ def test_sessions_and_a_placeholder_id_are_not_people(desk):
     page = desk.load(without=()).page()
     assert "gymnasium" not in page and "fitness" not in page and "no user ids" in page
     assert "gymnasium => fitness room" in desk.page("--min-people", 1)
+
+
+def test_a_placeholder_among_real_ids_is_no_person_and_no_secret(desk):
+    desk.visit("gymnasium", "fitness room|*vpn", people=10, user="Guest")
+    desk.visit("guest wifi", people=5)
+    page = desk.load(without=()).page()
+    assert "gymnasium" not in page and "fitness" not in page and "guest wifi" in page
+
+
+def test_an_id_that_is_taken_for_a_service_account_is_not_many_people(desk):
+    desk.visit(*(f"vpn {number}|*vpn" for number in range(SHARED_QUERIES)), user="keen")
+    desk.visit("gymnasium", "fitness room|*close", people=10, user="keen")
+    desk.visit("canteen", people=5)
+    page = desk.load(without=()).page()
+    assert "gymnasium" not in page and "fitness" not in page and "canteen" in page
 
 
 def test_what_only_came_near_a_restricted_document_stays_out(desk):
