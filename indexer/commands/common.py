@@ -27,3 +27,10 @@ def add_command(commands: Commands, name: str, summary: str, handler: Handler) -
     add_settings_flags(parser)
     parser.set_defaults(run=run)
     return parser
+
+
+def count(text: str) -> int:
+    """The type of a flag."""
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

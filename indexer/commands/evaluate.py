@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.errors import ClickrankError
-from indexer.commands.common import Commands, add_command
+from indexer.commands.common import Commands, add_command, count
 from indexer.commands.model import add_encoder_flag, require_train_extra
 from indexer.commands.reading import add_reading_flags
 
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
     flag("--judgments", type=Path, metavar="FILE", help="score the current bundle on TREC qrels, CSV or JSON Lines")
     flag("--topics", type=Path, metavar="FILE", help="the queries, where the judgments have only their ids")
     flag("--per-query", type=Path, metavar="FILE", help="write each query's scores, as CSV")
-    flag("--queries", type=_count, default=5000, metavar="N", help="the most held-out ones to test (default: 5000)")
+    flag("--queries", type=count, default=5000, metavar="N", help="the most held-out ones to test (default: 5000)")
     flag("--experiment", action="append", default=[], choices=EXPERIMENTS, help="run this instead; repeats")
     flag("--letor", type=Path, metavar="FILE", help="export labelled features instead, in LETOR format")
     add_encoder_flag(evaluate)
@@ -36,24 +36,18 @@ def register(commands: Commands) -> None:
     flag("sides", nargs="*", metavar="A B", help="each is best, paper, bm25, a bundle's id, or paper:BUNDLE")
     flag("--out", type=Path, metavar="FILE", help="write a blind sheet to mark: a new .xlsx or .csv file")
     flag("--marked", nargs="+", type=Path, metavar="FILE", help="read marked sheets, and give ΔGSB")
-    flag("--queries", type=_count, default=2000, metavar="N", help="logged queries to try (default: 2000)")
+    flag("--queries", type=count, default=2000, metavar="N", help="logged queries to try (default: 2000)")
     depths = range(1, MAX_DEPTH + 1)
     flag("--depth", type=int, choices=depths, default=5, metavar="N", help="results to compare (default: 5)")
-    flag("--rows", type=_count, default=100, metavar="N", help="the most queries in the sheet (default: 100)")
+    flag("--rows", type=count, default=100, metavar="N", help="the most queries in the sheet (default: 100)")
     flag("--group", action="append", default=[], help="show this group's restricted documents too; repeats")
-    flag("--min-people", type=_count, default=2, metavar="N", help="who searched a query in the sheet (default: 2)")
+    flag("--min-people", type=count, default=2, metavar="N", help="who searched a query in the sheet (default: 2)")
     _add_shared_flags(compare)
 
 
 def _add_shared_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add_reading_flags(parser)
-
-
-def _count(text: str) -> int:
-    if not (text.isdecimal() and int(text)):
-        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
 
 
 def run_evaluate(settings: Settings, args: Namespace) -> None:

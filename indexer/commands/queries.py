@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.errors import ClickrankError
 from indexer.commands import study
-from indexer.commands.common import Commands, add_command
+from indexer.commands.common import Commands, add_command, count
 from indexer.commands.data import apply_retention, changing
 from indexer.commands.model import require_train_extra
 from indexer.commands.reading import add_loading_flags
@@ -27,7 +27,7 @@ def register(commands: Commands) -> None:
     _add_encoder_flag(parser, "multilingual MiniLM")
     parser.add_argument("--gnn", choices=("gcn", "gat", "none"), default="gcn", help="none is BERT+Q (default: gcn)")
     parser.add_argument("--strategy", choices=("stages", "joint"), default="stages", help="(default: stages)")
-    parser.add_argument("--steps", type=_positive, metavar="N", help="(default: by the size of the log)")
+    parser.add_argument("--steps", type=count, metavar="N", help="(default: by the size of the log)")
 
     parser = add_command(group, "train-classifier", "Learn classes from a file of query,label.", train_classifier)
     _add_task_flags(parser)
@@ -52,15 +52,9 @@ def _add_encoder_flag(parser: ArgumentParser, default: str = "what `pretrain` ma
 def _add_task_flags(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a file, or - for a pipe")
     parser.add_argument("--test", type=Path, metavar="FILE", help="measure on this file, not on a 60/20/20 split")
-    parser.add_argument("--epochs", type=_positive, metavar="N", help="(default: by the size of the file)")
+    parser.add_argument("--epochs", type=count, metavar="N", help="(default: by the size of the file)")
     _add_encoder_flag(parser)
     add_loading_flags(parser)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
 
 
 def pretrain(settings: Settings, args: Namespace) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.errors import ClickrankError
-from indexer.commands.common import Commands, add_command
+from indexer.commands.common import Commands, add_command, count
 from indexer.commands.model import add_encoder_flag
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the HTML file to write")
     parser.add_argument("--synonyms", type=Path, metavar="FILE", help="also write the mined pairs as dictionary lines")
     parser.add_argument("--elasticsearch-synonyms", type=Path, metavar="FILE", help="or for a synonym filter")
-    parser.add_argument("--min-people", type=int, metavar="N", help="who must have searched what is shown (default: 5)")
+    parser.add_argument("--min-people", type=count, metavar="N", help="who must have typed what is shown (default: 5)")
     parser.add_argument("--restricted", action="store_true", help="show restricted titles and their queries too")
     add_encoder_flag(parser)
 
@@ -34,9 +34,7 @@ def report(settings: Settings, args: Namespace) -> None:
     from indexer.insights.synonyms import HEADER, export
     from ranking.queries.related import MIN_PEOPLE
 
-    privacy = Privacy(MIN_PEOPLE if args.min_people is None else args.min_people, args.restricted)
-    if privacy.min_people < 1:
-        raise ClickrankError("--min-people must be 1 or more")
+    privacy = Privacy(args.min_people or MIN_PEOPLE, args.restricted)
     lists = [(path, elastic) for path, elastic in ((args.synonyms, False), (args.elasticsearch_synonyms, True)) if path]
     if len({args.out.resolve(), *(path.resolve() for path, _ in lists)}) <= len(lists):
         raise ClickrankError("give each output a file of its own")

@@ -56,14 +56,11 @@ def judged_cases(
         raise ClickrankError("the judgments give no document a grade above 0")
     relevant = {id for case in cases for id, grade in case.grades.items() if grade}
     absent = sorted(relevant - {document.id for document in documents})
+    example = repr(absent[0][:80]) if absent else ""
     if len(absent) == len(relevant):
-        raise ClickrankError(
-            f"none of the relevant documents is loaded; the judgments have ids like {absent[0][:80]!r}"
-        )
+        raise ClickrankError(f"none of the relevant documents is loaded; the judgments have ids like {example}")
     counts = {
-        f"Relevant documents that are not loaded, such as {''.join(absent[:1])[:80]!r}, and count as missed": len(
-            absent
-        ),
+        f"Relevant documents that are not loaded, such as {example}, and count as missed": len(absent),
         "Queries left out for having no relevant document": len(grades) - len(cases),
         "Rows left out for having no grade": sum(judgment.grade is None for judgment in judgments),
     }
