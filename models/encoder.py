@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import tokenizers
@@ -31,6 +31,8 @@ class Tokenizer(Stored):
 
 @dataclass(frozen=True, eq=False)
 class Transformer(Stored):
+    threads: ClassVar[int] = 1  # for one text; a server with cores to spare raises it
+
     graph: Array  # the bytes of an int8 ONNX model, from token embeddings to their mean hidden state
     embeddings: Array  # outside the graph, so that workers share them
     opening: Rows  # the special tokens around a text
@@ -41,7 +43,8 @@ class Transformer(Stored):
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the other cores belong to other requests
+        options.intra_op_num_threads = Transformer.threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # burn no core between requests
         options.enable_cpu_mem_arena = False
         return onnxruntime.InferenceSession(self.graph.tobytes(), options, providers=["CPUExecutionProvider"])
 

@@ -13,6 +13,7 @@ import uvicorn
 from corpus.engines import open_engine
 from corpus.errors import ClickrankError
 from corpus.text import Analyzer
+from models.encoder import Transformer
 from service.access import is_loopback
 from service.app import create_app
 from service.logs import configure_logging
@@ -65,6 +66,7 @@ def _bind(settings: ServiceSettings) -> socket.socket:
 
 
 def _work(settings: ServiceSettings, listener: socket.socket, analyzer: Analyzer, metrics: Metrics, slot: int) -> None:
+    Transformer.threads = 2 if (os.cpu_count() or 1) >= 2 * settings.workers else 1
     parent = os.getppid() if settings.workers > 1 else None
     with Runtime(settings, analyzer, metrics.claim(slot)) as runtime:
         config = uvicorn.Config(
