@@ -78,6 +78,8 @@ def load(kind: type[S], folder: Path) -> S:
         model = read(json.loads((folder / CONTENTS).read_bytes()))
     except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
         raise ClickrankError(f"{folder} is damaged: {error}") from error
+    finally:
+        mapped.clear()  # `read` refers to itself, which would keep the files mapped until a garbage collection
     if not isinstance(model, kind):
         raise ClickrankError(f"{folder} holds no {kind.__name__}")
     return model

@@ -1,6 +1,7 @@
 """The array structures, against plain Python, numpy, scipy and LightGBM."""
 
 import bisect
+import weakref
 
 import lightgbm
 import numpy as np
@@ -99,6 +100,12 @@ def test_the_forest_scores_as_lightgbm_does(leaves):
 
     assert forest.score(columns) == pytest.approx(booster.predict(rows), abs=1e-5)
     assert forest.shares(columns[:, :20]).sum(0) == pytest.approx(booster.predict(rows[:20]), abs=1e-5)
+
+
+def test_a_model_that_is_dropped_lets_go_of_its_files_at_once(tmp_path):
+    stored.save(sparse_of(np.eye(3)), tmp_path)
+    array = weakref.ref(stored.load(Sparse, tmp_path).weights)
+    assert array() is None
 
 
 def test_a_stored_model_loads_whole_or_not_at_all(tmp_path):
